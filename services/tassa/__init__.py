@@ -1,0 +1,1 @@
+"""TASSA's testing core."""

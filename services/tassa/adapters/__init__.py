@@ -1,0 +1,1 @@
+"""SOAP and REST on the wire, the listener and the egress guard."""

@@ -1,0 +1,1 @@
+"""Generate, explore, mutate, coverage and change impact."""

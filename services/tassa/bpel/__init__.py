@@ -1,0 +1,1 @@
+"""The process model, dialects and static analysis."""

@@ -1,0 +1,62 @@
+"""The entry point: finds the commands, and turns every error into one message and an exit status."""
+
+import importlib
+import os
+import pkgutil
+import sys
+
+import click
+
+from tassa.cli import commands
+from tassa.errors import InputError, TassaError
+
+WRONG_INPUT = 2
+COULD_NOT_RUN = 3
+INTERRUPTED = 130
+
+
+class Commands(click.Group):
+    """Imports a command only when it is used, so that each starts as fast as it can."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name.removesuffix("_") for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in pkgutil.iter_modules(commands.__path__):
+            if module.name.removesuffix("_") == cmd_name:
+                command: click.Command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+                return command
+        return None
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except TassaError as error:
+            click.echo(f"error: {error}", err=True)
+            ctx.exit(WRONG_INPUT if isinstance(error, InputError) else COULD_NOT_RUN)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            # Python flushes once more as it exits, and would complain of the pipe again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(COULD_NOT_RUN)
+        except OSError as error:
+            click.echo(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", err=True)
+            ctx.exit(COULD_NOT_RUN)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="tassa", prog_name="tassa")
+def main() -> None:
+    """Test WS-BPEL processes and the services around them.
+
+    \b
+    Example:
+      tassa init my-process
+      tassa run my-process
+
+    Exit status: 0 all is well; 1 a case failed or a problem was found; 2 the command or project is wrong; 3 TASSA
+    could not do its job.
+    """

@@ -1,0 +1,50 @@
+"""A message, and the ways in which a call can end. The same values pass between engines, mocks and the wire."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from tassa.xml.nodes import serialize
+from tassa.xml.parser import Element
+
+
+class Message(Struct, frozen=True):
+    """Each part is the root of its own document, and nobody changes it once it is in a message.
+
+    A part that is declared by a type is held by an unqualified element with the part's name.
+    """
+
+    parts: Mapping[str, Element]
+    headers: tuple[Element, ...] = ()
+
+    def as_text(self) -> str:
+        return "".join([serialize(part) for part in self.parts.values()])
+
+
+class Accepted(Struct, frozen=True):
+    """A one-way message was taken."""
+
+
+class Fault(Struct, frozen=True):
+    """A fault in answer to a call. `name` is qualified.
+
+    `data` has the parts of a declared fault's message. For any other fault it has one part, `detail`, or is None.
+    `uncaught` marks a fault that ended the instance, as opposed to one that the service chose to send.
+    """
+
+    name: str
+    data: Message | None = None
+    reason: str = ""
+    uncaught: bool = False
+
+
+class Failure(Struct, frozen=True):
+    """No usable answer came. `exited` means that the instance ended by `exit` with the request still open."""
+
+    kind: Literal["unreachable", "interrupted", "timeout", "malformed", "exited"]
+    reason: str
+
+
+Outcome: TypeAlias = Message | Accepted | Fault | Failure
+Answer: TypeAlias = Callable[[Outcome], None]

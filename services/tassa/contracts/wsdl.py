@@ -1,0 +1,108 @@
+"""What WSDL 1.1 files declare. The name of a definition is a qualified name; that of a part or operation is not."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from tassa.errors import Place
+
+
+@dataclass(frozen=True)
+class Part:
+    """Declared by an element or by a type, never both."""
+
+    name: str
+    element: str | None
+    type: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class MessageType:
+    name: str
+    parts: tuple[Part, ...]
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    """`faults` is keyed by the fault's qualified name, which is in the port type's namespace (WS-BPEL 2.0 §10.3)."""
+
+    name: str
+    port_type: str
+    input: MessageType
+    output: MessageType | None
+    faults: Mapping[str, MessageType]
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class PortType:
+    name: str
+    operations: Mapping[str, Operation]
+    place: Place
+
+
+@dataclass(frozen=True)
+class BodyBinding:
+    """How one direction of an operation is laid out in an envelope. `parts` None means all that are not headers."""
+
+    namespace: str | None = None
+    parts: tuple[str, ...] | None = None
+    headers: tuple[Part, ...] = ()
+
+
+@dataclass(frozen=True)
+class OperationBinding:
+    style: Literal["document", "rpc"]
+    action: str = ""
+    input: BodyBinding = BodyBinding()
+    output: BodyBinding = BodyBinding()
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    name: str
+    port_type: str
+    protocol: Literal["soap11", "soap12", "http"]
+    operations: Mapping[str, OperationBinding]
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class Port:
+    service: str
+    name: str
+    binding: Binding
+    address: str
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class PartnerLinkType:
+    """`roles` maps a role to the name of its port type."""
+
+    name: str
+    roles: Mapping[str, str]
+    place: Place
+
+
+@dataclass(frozen=True)
+class Property:
+    name: str
+    type: str | None
+    element: str | None
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class PropertyAlias:
+    """Where a property lies in a message's part, in an element or in a type. `prefixes` are those of `query`."""
+
+    property: str
+    message_type: str | None
+    part: str | None
+    element: str | None
+    type: str | None
+    query: str | None
+    prefixes: Mapping[str, str]
+    place: Place

@@ -1,0 +1,1 @@
+"""A deterministic WS-BPEL 2.0 interpreter."""

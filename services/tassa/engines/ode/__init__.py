@@ -1,0 +1,1 @@
+"""Apache ODE as an engine."""

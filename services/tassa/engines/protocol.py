@@ -1,0 +1,119 @@
+"""What the runner asks of an engine. Every method is called, and every callback made, on the scheduler's thread.
+
+An engine routes nothing itself: each invoke goes to `Partners`, which may hand it back to the session as a request
+for another process. An engine that reaches something that it does not run raises `ToolError` out of the scheduler.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol, TypeAlias
+
+from msgspec import Struct
+
+from tassa.bpel.composition import Composition
+from tassa.bpel.declarations import Variable
+from tassa.contracts.messages import Answer, Message
+from tassa.contracts.wsdl import Operation
+from tassa.engines.scheduler import Scheduler
+from tassa.events.trace import ActivityRef, Emit, State
+from tassa.xml.parser import Element
+
+
+class Peer(Struct, frozen=True):
+    """The sender of a request, for a callback to find. The engine keeps it, and reads only `address`."""
+
+    address: str | None = None
+    session: str | None = None
+    context: object = None
+
+
+class Request(Struct, frozen=True):
+    """A message for a process. With `link` None, any of its partner links that offers the operation may take it.
+
+    `session` is the `PartnerCall.session` that this message answers: it picks the instance where no correlation does.
+    """
+
+    process: str
+    link: str | None
+    operation: Operation
+    message: Message
+    session: str | None = None
+    sender: Peer | None = None
+
+
+class PartnerCall(Struct, frozen=True):
+    """An invoke. `link` is the partner link of the original process, even where a template re-addressed the invoke.
+
+    `address` is None unless the process assigned one to the link. `peer` is whoever last called the instance on `link`.
+    """
+
+    process: str
+    instance: int
+    activity: ActivityRef | None
+    link: str
+    operation: Operation
+    message: Message
+    session: str
+    address: str | None = None
+    peer: Peer | None = None
+
+
+Partners: TypeAlias = Callable[[PartnerCall, Answer], None]
+
+
+class Exchange(Protocol):
+    @property
+    def instance(self) -> int | None:
+        """The instance that took the request, or None while none has."""
+
+
+class Wait(Struct, frozen=True):
+    """Where an instance is blocked. `what` completes "waiting for …"."""
+
+    activity: ActivityRef | None
+    what: str
+
+
+class VariableValue(Struct, frozen=True):
+    """The last written value. A variable that is not a message has one part, named "", which holds a simple value too."""
+
+    variable: Variable
+    parts: Mapping[str, Element]
+
+
+class Session(Protocol):
+    """The instances of one case, or of one shared set."""
+
+    def send(self, request: Request, answer: Answer) -> Exchange:
+        """`answer` is called at most once. A one-way request is `Accepted` at once, and waits for its receive."""
+
+    def sync(self) -> None:
+        """Let instances run until they block, and emit every event up to now."""
+
+    def state(self, instance: int) -> State: ...
+
+    def waits(self, instance: int) -> Sequence[Wait]: ...
+
+    def variables(self, instance: int) -> Sequence[VariableValue]:
+        """Those that have been written, in ended scopes and instances too. Valid until the scheduler runs again."""
+
+    def close(self) -> None:
+        """Emit `VariableWritten` for every instance, and drop them."""
+
+
+class Deployment(Protocol):
+    def open(self, scheduler: Scheduler, partners: Partners, emit: Emit, partner_timeout: float) -> Session: ...
+
+    def close(self) -> None: ...
+
+
+class Engine(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def real_time(self) -> bool:
+        """Whether its sessions need a scheduler in real time."""
+
+    def deploy(self, variant: Composition) -> Deployment: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,120 @@
+"""One case's event loop. It does no I/O: other threads hand it their results through `post`."""
+
+import enum
+import heapq
+import itertools
+import math
+import queue
+import random
+import time
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeAlias
+
+Action: TypeAlias = Callable[[], None]
+
+# Far enough from the epoch for date arithmetic, and fixed so that one seed gives one trace.
+VIRTUAL_EPOCH = 1_767_225_600.0  # 2026-01-01T00:00:00Z
+
+
+class Stop(enum.Enum):
+    DONE = enum.auto()
+    DEADLINE = enum.auto()
+    STALLED = enum.auto()  # nothing can run, no timer is set and nothing is in flight: only in virtual time
+
+
+class Timer:
+    __slots__ = ("action",)
+
+    def __init__(self, action: Action) -> None:
+        self.action: Action | None = action
+
+    def cancel(self) -> None:
+        self.action = None
+
+
+class Scheduler:
+    """In virtual time the clock moves only when nothing can run. In real time only a deadline ends a wait."""
+
+    def __init__(self, seed: int = 0, *, real_time: bool = False, epoch: float | None = None) -> None:
+        self.seed = seed
+        self.real_time = real_time
+        self.epoch = epoch if epoch is not None else time.time() if real_time else VIRTUAL_EPOCH
+        self._started = time.monotonic()
+        self._virtual_now = 0.0
+        self._ready: list[Action] = []
+        self._timers: list[tuple[float, int, Timer]] = []
+        self._sequence = itertools.count()
+        self._posted: queue.SimpleQueue[Action] = queue.SimpleQueue()
+        self._sweep_at = 64
+
+    @cached_property
+    def random(self) -> random.Random:
+        return random.Random(self.seed)
+
+    @property
+    def now(self) -> float:
+        """Seconds since the scheduler was made. Add `epoch` for a timestamp."""
+        return time.monotonic() - self._started if self.real_time else self._virtual_now
+
+    def soon(self, action: Action) -> None:
+        """Run before time moves on. Among the actions that are ready, the seed picks the next."""
+        self._ready.append(action)
+
+    def later(self, seconds: float, action: Action) -> Timer:
+        """Timers that are due at the same time fire in the order in which they were set."""
+        timer = Timer(action)
+        if len(self._timers) > self._sweep_at:
+            self._timers[:] = sorted(entry for entry in self._timers if entry[2].action)
+            self._sweep_at = 2 * len(self._timers) + 64
+        heapq.heappush(self._timers, (self.now + max(seconds, 0.0), next(self._sequence), timer))
+        return timer
+
+    def post(self, action: Action) -> None:
+        """Like `soon`, from any thread. For real time only."""
+        self._posted.put(action)
+
+    def settle(self) -> None:
+        """Run all that is ready, and fire no timer."""
+        ready = self._ready
+        while ready:
+            if len(ready) > 1:
+                index = self.random.randrange(len(ready))
+                ready[index], ready[-1] = ready[-1], ready[index]
+            ready.pop()()
+
+    def run(self, done: Callable[[], bool], deadline: float = math.inf) -> Stop:
+        """Run until `done` holds with nothing left ready, or until `now` reaches the deadline.
+
+        A timer that is due exactly at the deadline still fires. A stall leaves the clock where it is.
+        """
+        timers = self._timers
+        while True:
+            self.settle()
+            if done():
+                return Stop.DONE
+            while timers and timers[0][2].action is None:
+                heapq.heappop(timers)
+            due = timers[0][0] if timers else math.inf
+            if self.real_time:
+                if self._take_posted(min(due, deadline)):
+                    continue
+            elif not timers:
+                return Stop.STALLED
+            else:
+                self._virtual_now = max(self._virtual_now, min(due, deadline))
+            if due > deadline:
+                return Stop.DEADLINE
+            timer = heapq.heappop(timers)[2]
+            action, timer.action = timer.action, None
+            if action:
+                action()
+
+    def _take_posted(self, until: float) -> bool:
+        while (remaining := until - self.now) > 0:
+            try:
+                self._ready.append(self._posted.get(timeout=min(remaining, 3600)))
+            except queue.Empty:
+                continue
+            return True
+        return False

@@ -1,0 +1,1 @@
+"""What each fault does to a message, as pure functions."""

@@ -1,0 +1,42 @@
+"""How much input TASSA takes. Each limit is an environment variable, read when it is used."""
+
+import os
+from dataclasses import dataclass
+
+from tassa.errors import InputError, Place
+
+MB = 1_000_000
+
+
+@dataclass(frozen=True)
+class Limit:
+    setting: str
+    default: int
+    unit: str
+
+    @property
+    def value(self) -> int:
+        text = os.environ.get(self.setting)
+        if text is None:
+            return self.default
+        if not text.isdecimal():
+            raise InputError(f"{self.setting} is '{text}'; set it to a whole number of {self.unit}")
+        return int(text)
+
+    def refusal(self, what: str) -> str:
+        return f"{what} is past the limit of {self.value:,} {self.unit}; reduce it, or raise {self.setting}"
+
+    def enforce(self, amount: int, what: str, place: Place | None = None) -> None:
+        if amount > self.value:
+            raise InputError(self.refusal(what), place)
+
+
+UPLOAD_BYTES = Limit("TASSA_MAX_UPLOAD_BYTES", 50 * MB, "bytes")
+UNPACKED_BYTES = Limit("TASSA_MAX_UNPACKED_BYTES", 200 * MB, "bytes")
+UPLOAD_FILES = Limit("TASSA_MAX_UPLOAD_FILES", 5_000, "files")
+SOURCE_BYTES = Limit("TASSA_MAX_SOURCE_BYTES", 10 * MB, "bytes")
+MESSAGE_BYTES = Limit("TASSA_MAX_MESSAGE_BYTES", 10 * MB, "bytes")
+XML_DEPTH = Limit("TASSA_MAX_XML_DEPTH", 200, "levels")
+ACTIVITIES = Limit("TASSA_MAX_ACTIVITIES", 1_000_000, "activities")
+SHARD_SECONDS = Limit("TASSA_MAX_SHARD_SECONDS", 600, "seconds")
+SHARD_MEMORY = Limit("TASSA_MAX_SHARD_MEMORY", 1_000 * MB, "bytes")

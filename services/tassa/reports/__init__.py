@@ -1,0 +1,1 @@
+"""Console, JSON, JUnit, HTML and the process diagram."""

@@ -1,0 +1,1 @@
+"""Steps, mocks, assertions and verdicts."""

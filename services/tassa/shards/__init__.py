@@ -1,0 +1,1 @@
+"""A job in, events out: the capped child process and the lab agent."""

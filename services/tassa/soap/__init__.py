@@ -1,0 +1,1 @@
+"""Simulate and ProxyInvoke, on spyne."""

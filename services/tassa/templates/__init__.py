@@ -1,0 +1,1 @@
+"""Isolate and inject: BPEL in, BPEL out."""

@@ -1,0 +1,1 @@
+"""The one safe parser, comparison and XPath."""

@@ -1,0 +1,77 @@
+"""Names and elements. A qualified name is a string in Clark notation: `{namespace}local`."""
+
+import copy
+from collections.abc import Mapping
+from typing import cast
+
+from lxml import etree
+
+from tassa.xml.parser import Element
+
+XML = "http://www.w3.org/XML/1998/namespace"
+XSD = "http://www.w3.org/2001/XMLSchema"
+XSI = "http://www.w3.org/2001/XMLSchema-instance"
+
+
+def qname(namespace: str | None, local: str) -> str:
+    return f"{{{namespace}}}{local}" if namespace else local
+
+
+def local_name(name: str) -> str:
+    return name[name.rfind("}") + 1 :]
+
+
+def namespace_of(name: str) -> str:
+    return name[1 : name.rfind("}")] if name.startswith("{") else ""
+
+
+def tag_of(element: Element) -> str:
+    """The qualified name of an element that is known not to be a comment or an instruction."""
+    return cast(str, element.tag)
+
+
+def resolve(prefixed: str, element: Element) -> str | None:
+    """The qualified name that `prefix:local` means at an element, or None if the prefix is not declared there."""
+    prefix, _, local = prefixed.strip().rpartition(":")
+    namespace = XML if prefix == "xml" else element.nsmap.get(prefix or None)
+    return None if prefix and namespace is None else qname(namespace, local)
+
+
+def prefixes_at(element: Element) -> dict[str, str]:
+    """The prefixes in scope, as XPath wants them: without the default namespace."""
+    return {prefix: namespace for prefix, namespace in element.nsmap.items() if prefix}
+
+
+def text_of(element: Element) -> str:
+    """The string value, as XPath defines it."""
+    return "".join(element.itertext()) if len(element) else element.text or ""
+
+
+def serialize(element: Element) -> str:
+    return etree.tostring(element, encoding="unicode", with_tail=False)
+
+
+def detached(element: Element) -> Element:
+    """A copy as the root of its own document, with the inherited prefixes that its text and attributes use."""
+    if element.getparent() is None:
+        clone = copy.copy(element)
+        clone.tail = None
+        return clone
+    # lxml's own copy drops a prefix that only text uses, such as that of an xsi:type.
+    clone = copy.copy(element)
+    clone.tail = None
+    lost = _used_in_text(clone, element.nsmap)
+    if not lost:
+        return clone
+    whole = etree.Element(tag_of(clone), dict(clone.attrib), nsmap={**lost, **clone.nsmap})
+    whole.text = clone.text
+    whole.extend(clone)
+    return whole
+
+
+_PREFIXED_VALUES = etree.XPath(".//@*[contains(., ':')] | .//text()[contains(., ':')]", smart_strings=False)
+
+
+def _used_in_text(clone: Element, in_scope: Mapping[str | None, str]) -> dict[str | None, str]:
+    used = {value.partition(":")[0].strip() for value in _PREFIXED_VALUES(clone)}
+    return {prefix: in_scope[prefix] for prefix in sorted(used & in_scope.keys() - clone.nsmap.keys())}
