@@ -74,7 +74,7 @@ class Wait(Struct, frozen=True):
 
 
 class VariableValue(Struct, frozen=True):
-    """The last written value. A variable that is not a message has one part, named "", which holds a simple value too."""
+    """The last written value. A variable that is not a message has one part, named "", even for a simple value."""
 
     variable: Variable
     parts: Mapping[str, Element]

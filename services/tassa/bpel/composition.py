@@ -1,0 +1,135 @@
+"""The processes of a project, and how their partner links are wired to services and to each other."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+from urllib.parse import quote
+
+from tassa.bpel.declarations import PartnerLink
+from tassa.bpel.descriptor import Descriptor, read_descriptors
+from tassa.bpel.dialects import Dialect, dialect_named, infer_dialect
+from tassa.bpel.process import Process
+from tassa.bpel.reading.processes import read_process
+from tassa.contracts.catalog import Catalog
+from tassa.contracts.wsdl import Operation, Port
+
+Role = Literal["myRole", "partnerRole"]
+
+_BUILD_FOLDERS = {"build", "target", "bin", "dist", "out", "output", "classes", "deploy", "sca-inf", "tmp"}
+
+
+@dataclass(frozen=True, eq=False)
+class Composition:
+    """The original, or a variant of it. Both mappings are by `Process.name`."""
+
+    catalog: Catalog
+    dialect: Dialect
+    processes: Mapping[str, Process]
+    descriptors: Mapping[str, Descriptor]
+    _ports: dict[tuple[str, str, Role], Port | None] = field(default_factory=dict, repr=False)
+
+    def with_process(self, process: Process) -> "Composition":
+        """A variant in which this process takes the place of the one of its name."""
+        return replace(self, processes={**self.processes, process.name: process}, _ports={})
+
+    def link(self, process: str, name: str) -> PartnerLink | None:
+        return next((link for link in self.processes[process].partner_links if link.name == name), None)
+
+    def port(self, process: str, link: str, role: Role) -> Port | None:
+        """The port that `deploy.xml` names for a role of a partner link, or else one with the role's port type."""
+        key = (process, link, role)
+        if key not in self._ports:
+            self._ports[key] = self._find_port(*key)
+        return self._ports[key]
+
+    def address(self, process: str, link: str, role: Role) -> str:
+        """Where a role is called. One that no WSDL places gets a URN, so that its endpoint can still be passed on."""
+        port = self.port(process, link, role)
+        return port.address if port and port.address else f"urn:tassa:{quote(process)}:{quote(link)}:{role}"
+
+    def provider(
+        self, process: str, link: str, operation: Operation, address: str | None = None
+    ) -> tuple[Process, str] | None:
+        """The process of the project, and its partner link, that an invoke reaches. None means an outside partner.
+
+        An address that the process assigned decides; then `deploy.xml`; then being another process with the operation.
+        """
+        offers = [
+            (each, message.link.name)
+            for each in self.processes.values()
+            for message in each.inbound
+            if (message.operation.port_type, message.operation.name) == (operation.port_type, operation.name)
+        ]
+        if address is not None and address != self.address(process, link, "partnerRole"):
+            return next((offer for offer in offers if self.address(offer[0].name, offer[1], "myRole") == address), None)
+        if wired := self.descriptors[process].invokes.get(link):
+            served = {offer: self.descriptors[offer[0].name].provides.get(offer[1]) for offer in offers}
+            if same_service := [offer for offer, at in served.items() if at and at[0] == wired[0]]:
+                return min(same_service, key=lambda offer: served[offer] != wired)
+            offers = [offer for offer, at in served.items() if at is None]
+        return next((offer for offer in offers if offer[0].name != process), None)
+
+    def _find_port(self, process: str, name: str, role: Role) -> Port | None:
+        link = self.link(process, name)
+        port_type = link and (link.my_role if role == "myRole" else link.partner_role)
+        if port_type is None:
+            return None
+        descriptor = self.descriptors[process]
+        wired = (descriptor.provides if role == "myRole" else descriptor.invokes).get(name)
+        ports = _ports_of(self.processes[process].contracts.ports, port_type.name)
+        if not ports or (wired and all((port.service, port.name) != wired for port in ports)):
+            # The service is often declared in a WSDL of its own, which the process does not import.
+            wsdls = [path for path in self.catalog.files if path.lower().endswith(".wsdl")]
+            ports += _ports_of(self.catalog.contracts(wsdls).ports, port_type.name)
+        return min(
+            ports,
+            key=lambda port: ((port.service, port.name) != wired, port.binding.protocol == "http"),
+            default=None,
+        )
+
+
+def read_composition(catalog: Catalog, dialect: str | None = None) -> Composition:
+    """Read every process of a project. Without a dialect, it is inferred from the files."""
+    paths = process_paths(catalog)
+    chosen = dialect_named(dialect) if dialect else infer_dialect(map(catalog.document, paths), catalog.files)
+    processes = {name: read_process(catalog, path, chosen, name) for path, name in _names(catalog, paths).items()}
+    entries = read_descriptors(catalog)
+    descriptors = {
+        name: max(
+            entries.get(process.root.get("name", ""), [Descriptor()]),
+            key=lambda entry: len(posixpath.commonpath([entry.path or "", process.path])),
+        )
+        for name, process in processes.items()
+    }
+    return Composition(catalog, chosen, processes, descriptors)
+
+
+def process_paths(catalog: Catalog) -> list[str]:
+    """The project's `.bpel` files, without the copies that a build left beside the sources."""
+    found = [path for path in catalog.files if path.lower().endswith(".bpel")]
+    kept: dict[bytes, str] = {}
+    sources = {posixpath.basename(path) for path in found if not _is_built(path)}
+    for path in sorted(found, key=lambda path: (_is_built(path), path.count("/"), path)):
+        if not (_is_built(path) and posixpath.basename(path) in sources):
+            kept.setdefault(catalog.files[path], path)
+    return sorted(kept.values())
+
+
+def _is_built(path: str) -> bool:
+    return not _BUILD_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+
+
+def _names(catalog: Catalog, paths: list[str]) -> dict[str, str]:
+    """Each process's own name; where that is taken twice, the file's name; where that is too, the path."""
+    stems = {path: path.rpartition(".")[0] for path in paths}
+    names = {path: catalog.document(path).get("name") or posixpath.basename(stems[path]) for path in paths}
+    for rename in (lambda path: posixpath.basename(stems[path]), stems.__getitem__):
+        taken = Counter(names.values())
+        names = {path: rename(path) if taken[name] > 1 else name for path, name in names.items()}
+    return names
+
+
+def _ports_of(ports: Iterable[Port], port_type: str) -> list[Port]:
+    return [port for port in ports if port.binding.port_type == port_type]

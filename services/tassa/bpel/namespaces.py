@@ -1,0 +1,52 @@
+"""The namespaces of the standard and of the vendors whose extensions we know."""
+
+BPEL = "http://docs.oasis-open.org/wsbpel/2.0/process/executable"
+BPEL_2004 = "http://schemas.xmlsoap.org/ws/2004/03/business-process/"
+BPEL_1_1 = "http://schemas.xmlsoap.org/ws/2003/03/business-process/"
+SERVICE_REF = "http://docs.oasis-open.org/wsbpel/2.0/serviceref"
+ADDRESSING = "http://www.w3.org/2005/08/addressing"
+
+XPATH_1 = "urn:oasis:names:tc:wsbpel:2.0:sublang:xpath1.0"
+XPATH_2 = "urn:oasis:names:tc:wsbpel:2.0:sublang:xpath2.0"
+XQUERY = "urn:oasis:names:tc:wsbpel:2.0:sublang:xquery1.0"
+
+ODE = "http://www.apache.org/ode/type/extension"
+ODE_RECOVERY = "http://ode.apache.org/activityRecovery"
+ODE_DEPLOY = "http://www.apache.org/ode/schemas/dd/2007/03"
+ORACLE = "http://schemas.oracle.com/bpel/extension"
+OPENESB = "http://www.sun.com/wsbpel/2.0/process/executable/SUNExtension"
+ACTIVEBPEL_QUERIES = "http://www.activebpel.org/2006/09/bpel/extension/query_handling"
+
+
+def bpel(local: str) -> str:
+    """The qualified name of an element or a fault of WS-BPEL 2.0."""
+    return f"{{{BPEL}}}{local}"
+
+
+STANDARD_FAULTS = frozenset(
+    map(
+        bpel,
+        (
+            "ambiguousReceive",
+            "completionConditionFailure",
+            "conflictingReceive",
+            "conflictingRequest",
+            "correlationViolation",
+            "invalidBranchCondition",
+            "invalidExpressionValue",
+            "invalidVariables",
+            "joinFailure",
+            "mismatchedAssignmentFailure",
+            "missingReply",
+            "missingRequest",
+            "scopeInitializationFailure",
+            "selectionFailure",
+            "subLanguageExecutionFault",
+            "uninitializedPartnerRole",
+            "uninitializedVariable",
+            "unsupportedReference",
+            "xsltInvalidSource",
+            "xsltStylesheetNotFound",
+        ),
+    )
+)

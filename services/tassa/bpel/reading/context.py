@@ -1,0 +1,137 @@
+"""What is in scope at a point of a process, and the reading of attributes that refer to it."""
+
+from collections.abc import Iterator, Mapping
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tassa.bpel.activities import Recovery
+from tassa.bpel.declarations import CorrelationSet, Expression, Link, MessageExchange, PartnerLink, Variable
+from tassa.bpel.namespaces import BPEL, bpel
+from tassa.bpel.process import Origin, ProcessFile
+from tassa.errors import InputError, Place, suggest
+from tassa.events.trace import ActivityRef, BranchRef
+from tassa.xml.nodes import local_name, namespace_of, resolve, tag_of
+from tassa.xml.parser import Element
+
+T = TypeVar("T")
+
+
+class Identities:
+    """Numbers the activities and branches of an original; for a variant, looks up the numbers that they had."""
+
+    def __init__(self, process: str, known: Mapping[Element, Origin] | None) -> None:
+        self.process = process
+        self.numbering = known is None
+        self.origins = dict(known or {})
+        self.activities: list[ActivityRef] = []
+        self.branches: list[BranchRef] = []
+
+    def activity(self, element: Element, kind: str, name: str | None, place: Place) -> ActivityRef | None:
+        if self.numbering:
+            self.activities.append(ActivityRef(self.process, len(self.activities), kind, name, place))
+            self.origins[element] = Origin(self.activities[-1], element.get("partnerLink"))
+        origin = self.origins.get(element)
+        return origin.activity if origin else None
+
+    def branch(self, element: Element, key: str, label: str, place: Place) -> BranchRef | None:
+        if self.numbering:
+            self.branches.append(BranchRef(self.process, len(self.branches), label, place))
+            self.origins.setdefault(element, Origin()).branches[key] = self.branches[-1]
+        origin = self.origins.get(element)
+        return origin.branches.get(key) if origin else None
+
+
+class Context(Struct, frozen=True):
+    file: ProcessFile
+    identities: Identities
+    expression_language: str
+    query_language: str
+    must_understand: frozenset[str]
+    creates_paths: bool
+    scope_name: str
+    unresolved: tuple[InputError, ...]
+    variables: Mapping[str, Variable] = {}
+    partner_links: Mapping[str, PartnerLink] = {}
+    correlation_sets: Mapping[str, CorrelationSet] = {}
+    exchanges: Mapping[str, MessageExchange] = {}
+    links: Mapping[str, Link] = {}
+    suppress_join_failure: bool = False
+    exit_on_standard_fault: bool = False
+    recovery: Recovery | None = None
+
+    def declaring(self, *variables: Variable) -> "Context":
+        return replace(self, variables={**self.variables, **{each.name: each for each in variables}})
+
+    def place(self, element: Element) -> Place:
+        return Place(self.file.path, element.sourceline or 0)
+
+    def error(self, element: Element, problem: str) -> InputError:
+        return InputError(problem, self.place(element))
+
+    def required(self, element: Element, attribute: str) -> str:
+        if not (value := element.get(attribute, "").strip()):
+            raise self.error(element, f"<{local_name(tag_of(element))}> has no '{attribute}'; add that attribute")
+        return value
+
+    def child(self, element: Element, name: str) -> Element:
+        if (found := element.find(bpel(name))) is None:
+            raise self.error(element, f"<{local_name(tag_of(element))}> has no <{name}>; add one")
+        return found
+
+    def qname(self, element: Element, prefixed: str) -> str:
+        if (name := resolve(prefixed, element)) is None:
+            raise self.error(element, f"the prefix of '{prefixed}' is not declared; add an xmlns attribute for it")
+        return name
+
+    def optional_qname(self, element: Element, attribute: str) -> str | None:
+        value = element.get(attribute)
+        return self.qname(element, value) if value else None
+
+    def named(self, element: Element, name: str, what: str, known: Mapping[str, T]) -> T:
+        if name not in known:
+            raise self.error(element, f"unknown {what} '{name}'; {suggest(name, known)}")
+        return known[name]
+
+    def defined(self, element: Element, name: str, what: str, known: Mapping[str, T]) -> T:
+        """A definition of the WSDL. When it is missing, an import that failed is the likelier cause."""
+        if name in known:
+            return known[name]
+        local = local_name(name)
+        problem = f"the {what} '{local}' of namespace '{namespace_of(name)}' is not defined"
+        if causes := self.unresolved:
+            cause = next((each for each in causes if namespace_of(name) in each.problem), causes[0])
+            raise InputError(f"{cause.problem} ({problem}, and {self.place(element)} needs it)", cause.place)
+        if elsewhere := [namespace_of(each) for each in known if local_name(each) == local]:
+            raise self.error(element, f"{problem}; did you mean the one of namespace '{elsewhere[0]}'?")
+        raise self.error(element, f"{problem}; import its WSDL, or {suggest(local, map(local_name, known))}")
+
+    def variable(self, element: Element, attribute: str) -> Variable | None:
+        name = element.get(attribute, "").strip()
+        return self.named(element, name, "variable", self.variables) if name else None
+
+    def expression(self, element: Element) -> Expression:
+        if tag_of(element) == bpel("query"):
+            language = element.get("queryLanguage", self.query_language)
+        else:
+            language = element.get("expressionLanguage", self.expression_language)
+        return Expression(own_text(element).strip(), language, element, self.place(element), self.variables)
+
+    def optional_expression(self, parent: Element, name: str) -> Expression | None:
+        element = parent.find(bpel(name))
+        return None if element is None else self.expression(element)
+
+
+def is_yes(element: Element, attribute: str, default: bool = False) -> bool:
+    value = element.get(attribute)
+    return default if value is None else value.strip() in ("yes", "true")
+
+
+def own_text(element: Element) -> str:
+    """The text outside any child, such as a comment or a <documentation>."""
+    return (element.text or "") + "".join(child.tail or "" for child in element)
+
+
+def listed(parent: Element, wrapper: str, name: str) -> Iterator[Element]:
+    return parent.iterfind(f"{{{BPEL}}}{wrapper}/{{{BPEL}}}{name}")

@@ -1,0 +1,55 @@
+"""Vendors' elements and attributes: which we follow, which change nothing, and which we cannot run."""
+
+from tassa.bpel.activities import Recovery
+from tassa.bpel.namespaces import ACTIVEBPEL_QUERIES, BPEL, ODE, ODE_RECOVERY, OPENESB, ORACLE
+from tassa.xml.nodes import local_name, namespace_of, qname, tag_of
+from tassa.xml.parser import Element
+
+
+def _oracle(names: str) -> frozenset[str]:
+    return frozenset(qname(ORACLE, name) for name in names.split())
+
+
+#: They only save the instance's state, which no test can see.
+NO_OPERATIONS = _oracle("checkpoint dehydrate")
+#: BPEL4WS 1.1 has no <extensionActivity>, so these stand directly where an activity does.
+BARE_ACTIVITIES = NO_OPERATIONS | _oracle(
+    "exec flowN signal receiveSignal validate assert call replay bindEntity createEntity removeEntity reject"
+)
+_CHANGE_THEIR_ACTIVITY = _oracle("skipCondition preAssert postAssert for until eventName")
+_IBM = "http://www.ibm.com/xmlns/prod/websphere/business-process/"
+_IBM_IMPLEMENTATIONS = {"script", "task", "staff", "javaCode"}
+_UNDERSTOOD = (BPEL, ODE, ODE_RECOVERY, ORACLE, OPENESB, ACTIVEBPEL_QUERIES)
+
+
+def obstacle(element: Element, must_understand: frozenset[str]) -> str | None:
+    """The extension on an activity that would change what it does, if there is one that we do not follow."""
+    for name in (*element.attrib, *map(tag_of, element.iterchildren("*"))):
+        namespace = namespace_of(name)
+        if not namespace or namespace == BPEL:
+            continue
+        if (
+            name in _CHANGE_THEIR_ACTIVITY
+            or (namespace.startswith(_IBM) and local_name(name) in _IBM_IMPLEMENTATIONS)
+            or (namespace in must_understand and not namespace.startswith(_UNDERSTOOD))
+        ):
+            return describe(name)
+    return None
+
+
+def describe(name: str) -> str:
+    return f"the extension '{local_name(name)}' of {namespace_of(name) or 'no namespace'}"
+
+
+def recovery_in(element: Element) -> Recovery | None:
+    handling = element.find(qname(ODE_RECOVERY, "failureHandling"))
+    if handling is None:
+        return None
+    fault, retries, delay = (
+        handling.findtext(f"{{*}}{name}", "").strip() for name in ("faultOnFailure", "retryFor", "retryDelay")
+    )
+    return Recovery(fault.lower() == "true", _count(retries), _count(delay))
+
+
+def _count(text: str) -> int:
+    return int(text) if text.isdecimal() else 0

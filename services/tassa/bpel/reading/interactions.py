@@ -1,0 +1,112 @@
+"""The message of a receive, reply, invoke, onMessage or onEvent, resolved against the WSDL."""
+
+from collections.abc import Mapping
+
+from tassa.bpel.activities import Interaction
+from tassa.bpel.declarations import Correlation, MessageExchange, PartnerLink, Variable
+from tassa.bpel.reading.context import Context, listed
+from tassa.contracts.wsdl import MessageType, Operation
+from tassa.xml.nodes import local_name
+from tassa.xml.parser import Element
+
+
+def operation_of(element: Element, context: Context, *, mine: bool) -> tuple[PartnerLink, Operation]:
+    link = context.named(element, context.required(element, "partnerLink"), "partner link", context.partner_links)
+    port_type = link.my_role if mine else link.partner_role
+    if port_type is None:
+        role = "myRole" if mine else "partnerRole"
+        raise context.error(element, f"partner link '{link.name}' has no {role}; declare it, or use another link")
+    return link, context.named(element, context.required(element, "operation"), "operation", port_type.operations)
+
+
+def read_inbound(element: Element, context: Context) -> Interaction:
+    link, operation = operation_of(element, context, mine=True)
+    return Interaction(
+        link,
+        operation,
+        _holder(element, "variable", operation.input, context),
+        _parts(element, "fromPart", "toVariable", operation.input, context),
+        _correlations(element, context),
+        _exchange(element, context),
+    )
+
+
+def read_reply(element: Element, context: Context) -> tuple[Interaction, str | None]:
+    link, operation = operation_of(element, context, mine=True)
+    if operation.output is None:
+        raise context.error(element, f"'{operation.name}' is one-way, so it takes no reply; give it an output")
+    fault = context.optional_qname(element, "faultName")
+    declared = {local_name(name): name for name in operation.faults}
+    if fault is not None and fault not in operation.faults:
+        fault = declared.get(local_name(fault), fault)
+    sent = operation.output if fault is None else operation.faults.get(fault)
+    variable = _holder(element, "variable", sent, context)
+    parts = _parts(element, "toPart", "fromVariable", sent, context)
+    correlations = _correlations(element, context)
+    return Interaction(link, operation, variable, parts, correlations, _exchange(element, context)), fault
+
+
+def read_invoke(element: Element, context: Context) -> tuple[Interaction, Interaction | None]:
+    link, operation = operation_of(element, context, mine=False)
+    correlations = _correlations(element, context)
+    request = Interaction(
+        link,
+        operation,
+        _holder(element, "inputVariable", operation.input, context),
+        _parts(element, "toPart", "fromVariable", operation.input, context),
+        tuple(each for each in correlations if each.on_request),
+    )
+    if operation.output is None:
+        return request, None
+    return request, Interaction(
+        link,
+        operation,
+        _holder(element, "outputVariable", operation.output, context),
+        _parts(element, "fromPart", "toVariable", operation.output, context),
+        # With request-response, the request initiates the set and the response must then match it (§9.2).
+        tuple(Correlation(each.set, "no") if each.on_request else each for each in correlations if each.on_response),
+    )
+
+
+def _holder(element: Element, attribute: str, message: MessageType | None, context: Context) -> Variable | None:
+    variable = context.variable(element, attribute)
+    if variable is None or message is None:
+        return variable
+    held = variable.message_type
+    if len(message.parts) == 1 if held is None else _part_names(held) == _part_names(message):
+        return variable
+    problem = f"variable '{variable.name}' cannot hold the message '{local_name(message.name)}'"
+    raise context.error(element, f"{problem}; declare it with that messageType")
+
+
+def _part_names(message: MessageType) -> set[str]:
+    return {part.name for part in message.parts}
+
+
+def _parts(
+    element: Element, kind: str, attribute: str, message: MessageType | None, context: Context
+) -> Mapping[str, Variable]:
+    known = {part.name: part for part in message.parts} if message else {}
+    return {
+        context.named(each, context.required(each, "part"), "part", known).name: context.named(
+            each, context.required(each, attribute), "variable", context.variables
+        )
+        for each in listed(element, f"{kind}s", kind)
+    }
+
+
+def _correlations(element: Element, context: Context) -> tuple[Correlation, ...]:
+    return tuple(
+        Correlation(
+            context.named(each, context.required(each, "set"), "correlation set", context.correlation_sets),
+            "yes" if each.get("initiate") == "yes" else "join" if each.get("initiate") == "join" else "no",
+            on_request=each.get("pattern") != "response",
+            on_response=each.get("pattern") in ("response", "request-response"),
+        )
+        for each in listed(element, "correlations", "correlation")
+    )
+
+
+def _exchange(element: Element, context: Context) -> MessageExchange | None:
+    name = element.get("messageExchange")
+    return context.named(element, name, "message exchange", context.exchanges) if name else None

@@ -1,0 +1,91 @@
+"""A whole process: its imports, its settings and its outermost scope."""
+
+from collections.abc import Iterator, Mapping
+
+from tassa.bpel.dialects import Dialect
+from tassa.bpel.namespaces import ACTIVEBPEL_QUERIES, XPATH_1, bpel
+from tassa.bpel.process import Origin, Process, ProcessFile
+from tassa.bpel.reading.activities import read_scope
+from tassa.bpel.reading.context import Context, Identities, is_yes, listed
+from tassa.bpel.reading.extensions import recovery_in
+from tassa.bpel.reading.grammar import refuse_unknown_elements
+from tassa.contracts.catalog import Catalog, Contracts
+from tassa.errors import InputError, Place
+from tassa.xml.nodes import XSD, local_name, namespace_of, qname, resolve, tag_of
+from tassa.xml.parser import Element
+
+_REFERENCES = {"partnerLinkType", "messageType", "faultMessageType", "element", "faultElement", "type", "properties"}
+
+
+def read_process(catalog: Catalog, path: str, dialect: Dialect, name: str) -> Process:
+    root = catalog.document(path)
+    if root.tag != bpel("process"):
+        from tassa.bpel.upgrade import upgrade
+
+        root = upgrade(root)
+    if root.tag != bpel("process"):
+        found = f"<{local_name(tag_of(root))}> of namespace '{namespace_of(tag_of(root))}'"
+        problem = f"expected an executable <process> of WS-BPEL 2.0 or BPEL4WS 1.1, found {found}; correct the root"
+        raise InputError(problem, Place(path, root.sourceline or 0))
+    refuse_unknown_elements(root, path)
+    file = ProcessFile(name, path, catalog, contracts_of(root, path, catalog), dialect)
+    return _read(root, file, Identities(name, None))
+
+
+def read_variant(root: Element, original: Process, origins: Mapping[Element, Origin]) -> Process:
+    identities = Identities(original.name, origins)
+    identities.activities += original.activities
+    identities.branches += original.branches
+    return _read(root, original, identities)
+
+
+def contracts_of(root: Element, path: str, catalog: Catalog) -> Contracts:
+    """What the process imports, and the project's files for any other namespace that it refers to."""
+    located = (
+        catalog.locate(each.get("location"), each.get("namespace"), path) for each in root.iterchildren(bpel("import"))
+    )
+    return catalog.contracts([found for found in located if found], sorted(set(_referenced(root)) - {XSD, ""}))
+
+
+def _referenced(root: Element) -> Iterator[str]:
+    for element in root.iter(*map(bpel, ("partnerLink", "variable", "catch", "onEvent", "correlationSet"))):
+        for attribute in _REFERENCES.intersection(element.attrib):
+            yield from (namespace_of(resolve(name, element) or "") for name in element.attrib[attribute].split())
+
+
+def _missing_imports(root: Element, file: ProcessFile) -> Iterator[InputError]:
+    for each in root.iterchildren(bpel("import")):
+        location, namespace = each.get("location"), each.get("namespace")
+        if file.catalog.locate(location, namespace, file.path) is None:
+            problem = f"the import '{location or ''}' of namespace '{namespace}' is not in the project"
+            remedy = "add that file, or map its location to one under `imports:` in tassa.yaml"
+            yield InputError(f"{problem}; {remedy}", Place(file.path, each.sourceline or 0))
+
+
+def _read(root: Element, file: ProcessFile, identities: Identities) -> Process:
+    mandatory = (each for each in listed(root, "extensions", "extension") if is_yes(each, "mustUnderstand"))
+    context = Context(
+        file,
+        identities,
+        expression_language=root.get("expressionLanguage", XPATH_1),
+        query_language=root.get("queryLanguage", XPATH_1),
+        must_understand=frozenset(each.get("namespace", "") for each in mandatory),
+        creates_paths=file.dialect.creates_paths or is_yes(root, qname(ACTIVEBPEL_QUERIES, "createTargetXPath")),
+        scope_name=file.name,
+        unresolved=(*_missing_imports(root, file), *file.contracts.problems) if identities.numbering else (),
+        suppress_join_failure=is_yes(root, "suppressJoinFailure"),
+        recovery=recovery_in(root),
+    )
+    scope = read_scope(root, context, {"ref": None, "name": file.name, "element": root, "place": context.place(root)})
+    return Process(
+        file.name,
+        file.path,
+        file.catalog,
+        file.contracts,
+        file.dialect,
+        root,
+        scope,
+        identities.origins,
+        tuple(identities.activities),
+        tuple(identities.branches),
+    )
