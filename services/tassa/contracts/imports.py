@@ -1,0 +1,178 @@
+"""Follows imports and includes, and looks in the project for what the files use without importing it."""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import Protocol
+
+from tassa.contracts.definitions import (
+    ALIAS_TAGS,
+    DEFINITIONS,
+    KINDS,
+    SCHEMA,
+    WSDL,
+    Definition,
+    Definitions,
+    Key,
+    Source,
+    declared_namespaces,
+    inline_schemas,
+    target_namespace,
+)
+from tassa.contracts.xsd.builtins import BUILTINS
+from tassa.contracts.xsd.well_known import WELL_KNOWN, well_known_schema
+from tassa.errors import InputError, Place, suggest
+from tassa.xml.nodes import XSD, local_name, namespace_of, qname, serialize, tag_of
+from tassa.xml.parser import Element, parse_message
+
+_IMPORTS = (qname(WSDL, "import"), qname(XSD, "import"))
+_REDEFINE = qname(XSD, "redefine")
+_INCLUDES = (qname(XSD, "include"), _REDEFINE)
+
+
+class Finder(Protocol):
+    def document(self, path: str) -> Element: ...
+    def locate(self, location: str | None, namespace: str | None, base: str) -> str | None: ...
+    def defining(self, namespace: str, base: str) -> list[str]: ...
+
+
+def gather(finder: Finder, paths: tuple[str, ...], namespaces: Iterable[str]) -> Definitions:
+    gathering = _Gathering(finder)
+    gathering.load(paths)
+    for namespace in sorted(set(namespaces) - {XSD, ""}):
+        if namespace not in gathering.namespaces:
+            gathering.load(finder.defining(namespace, paths[0] if paths else ""))
+    gathering.complete()
+    return gathering.found
+
+
+class _Gathering:
+    def __init__(self, finder: Finder) -> None:
+        self.finder = finder
+        self.found = Definitions()
+        self.namespaces: set[str] = set()
+        self._seen: set[tuple[str, str]] = set()
+        self._unchecked: deque[Definition] = deque()
+        self._redefinitions: list[Definition] = []
+
+    def load(self, paths: Iterable[str]) -> None:
+        waiting = deque((path, "") for path in paths)
+        while waiting:
+            for source in self._sources(*waiting.popleft()):
+                self._add(source)
+                waiting.extend(self._imported_by(source))
+        while self._redefinitions:
+            self._redefine(self._redefinitions.pop())
+
+    def complete(self) -> None:
+        """Look for each name that is used and not defined, and report those that the project does not have."""
+        missing: dict[Key, Place] = {}
+        while self._unchecked:
+            definition = self._unchecked.popleft()
+            for key, node in definition.references():
+                if key not in missing and not self._find(key, definition.source.path):
+                    missing[key] = definition.source.place(node)
+        self.found.problems += [self._undefined(*each) for each in missing.items() if each[0] not in self.found.named]
+        # A process may name these in its variables, with no import and no other file that uses them.
+        for namespace in WELL_KNOWN:
+            self._add_well_known(namespace)
+
+    def _find(self, key: Key, base: str) -> bool:
+        if key in self.found.named or (key.kind == "type" and key.name in BUILTINS):
+            return True
+        namespace = namespace_of(key.name)
+        for path in self.finder.defining(namespace, base) if namespace else ():
+            if key not in self.found.named and _defines(self.finder.document(path), key):
+                self.load([path])
+        self._add_well_known(namespace)
+        return key in self.found.named
+
+    def _add_well_known(self, namespace: str) -> None:
+        if namespace in WELL_KNOWN and namespace not in self.namespaces:
+            self.namespaces.add(namespace)
+            self._add(Source(namespace, well_known_schema(namespace), namespace))
+
+    def _sources(self, path: str, including: str) -> list[Source]:
+        try:
+            root = self.finder.document(path)
+        except InputError as error:
+            return self._refuse(path, error)
+        if root.tag not in (DEFINITIONS, SCHEMA):
+            problem = f"its root is <{local_name(tag_of(root))}> of namespace '{namespace_of(tag_of(root))}'"
+            return self._refuse(path, InputError(f"{problem}; expected WSDL 1.1 or XML Schema", Place(path, 1)))
+        namespace = target_namespace(root) or including
+        if (path, namespace) in self._seen:
+            return []
+        self._seen.add((path, namespace))
+        if path not in self.found.paths:
+            self.found.paths.append(path)
+        self.namespaces |= declared_namespaces(root)
+        inline = [Source(path, schema, target_namespace(schema)) for schema in inline_schemas(root)]
+        return [Source(path, root, namespace), *inline]
+
+    def _refuse(self, path: str, error: InputError) -> list[Source]:
+        if (path, "") not in self._seen:
+            self._seen.add((path, ""))
+            self.found.problems.append(error)
+        return []
+
+    def _add(self, source: Source) -> None:
+        for node in source.root.iterchildren(*KINDS):
+            key = Key(KINDS[tag_of(node)], source.name_of(node))
+            if local_name(key.name) and key not in self.found.named:
+                self._define(key, Definition(node, source))
+        aliases = [Definition(node, source) for node in source.root.iterchildren(*ALIAS_TAGS)]
+        self.found.aliases += aliases
+        self._unchecked += aliases
+        for redefine in source.root.iterchildren(_REDEFINE):
+            self._redefinitions += [Definition(node, source) for node in redefine.iterchildren(*KINDS)]
+
+    def _define(self, key: Key, definition: Definition) -> None:
+        self.found.named[key] = definition
+        self._unchecked.append(definition)
+
+    def _imported_by(self, source: Source) -> Iterable[tuple[str, str]]:
+        for node in source.root.iterchildren(*_IMPORTS, *_INCLUDES):
+            location = (node.get("schemaLocation") or node.get("location") or "").strip()
+            if not location:
+                continue  # what is used of its namespace is looked for later
+            included = node.tag in _INCLUDES
+            namespace = "" if included else node.get("namespace", "").strip()
+            if path := self.finder.locate(location, namespace, source.path):
+                yield path, source.namespace if included else ""
+            elif namespace not in (*WELL_KNOWN, WSDL, XSD) and namespace not in self.namespaces - {source.namespace}:
+                of = f" of namespace '{namespace}'" if namespace else ""
+                remedy = "add the file, or map its location to a file under `imports:` in tassa.yaml"
+                problem = f"the import '{location}'{of} is not in the project; {remedy}"
+                self.found.problems.append(InputError(problem, source.place(node)))
+
+    def _redefine(self, new: Definition) -> None:
+        """The original lives on under another name, by which its redefinition refers to it (XSD 1.0 §4.2.2)."""
+        key = Key(KINDS[tag_of(new.node)], new.source.name_of(new.node))
+        if (old := self.found.named.get(key)) is None:
+            return
+        suffix = f".redefined{len(self.found.named)}"
+        old, new = (Definition(parse_message(serialize(each.node)), each.source) for each in (old, new))
+        old.node.set("name", local_name(key.name) + suffix)
+        for target, node in list(new.references()):
+            for attribute in ("base", "ref"):
+                if target == key and attribute in node.attrib:
+                    node.set(attribute, node.get(attribute, "").strip() + suffix)
+        self._define(Key(key.kind, key.name + suffix), old)
+        self._define(key, new)
+
+    def _undefined(self, key: Key, place: Place) -> InputError:
+        local, namespace = local_name(key.name), namespace_of(key.name)
+        if ":" in local:
+            return InputError(f"the prefix of '{local}' is not declared; add an xmlns attribute for it", place)
+        known = [*(name for name, _ in self.found.of_kind(key.kind)), *(BUILTINS if key.kind == "type" else ())]
+        nearby = [local_name(name) for name in known if namespace_of(name) == namespace]
+        remedy = suggest(local, nearby) if nearby else "add the file that defines it"
+        return InputError(f"the {key.kind} '{local}' of namespace '{namespace}' is not defined; {remedy}", place)
+
+
+def _defines(root: Element, key: Key) -> bool:
+    return any(
+        Key(KINDS[tag_of(node)], qname(target_namespace(holder), node.get("name", "").strip())) == key
+        for holder in (root, *inline_schemas(root))
+        for node in holder.iterchildren(*KINDS)
+    )

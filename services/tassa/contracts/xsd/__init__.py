@@ -1,0 +1,1 @@
+"""XML Schema: the shapes that it declares, and validation against it."""

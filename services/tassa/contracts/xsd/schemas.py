@@ -1,0 +1,79 @@
+"""All the schemas of some contracts, as one."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tassa.contracts.definitions import Definitions, Key
+from tassa.contracts.wsdl import Part
+from tassa.contracts.xsd.builtins import undefined
+from tassa.contracts.xsd.reader import ShapeReader
+from tassa.contracts.xsd.shapes import ElementShape, SimpleType, Type
+from tassa.xml.parser import Element
+
+if TYPE_CHECKING:
+    from tassa.contracts.xsd.validation import Validator
+
+
+class Schemas:
+    def __init__(self, definitions: Definitions) -> None:
+        self._definitions = definitions
+        self._reader = ShapeReader(definitions)
+        self._parts: dict[Part, ElementShape] = {}
+
+    @cached_property
+    def element_names(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self._definitions.of_kind("element"))
+
+    @cached_property
+    def type_names(self) -> tuple[str, ...]:
+        """Without the built-in types."""
+        return tuple(name for name, _ in self._definitions.of_kind("type"))
+
+    def element(self, name: str) -> ElementShape | None:
+        """A global element."""
+        return self._reader.element(name)
+
+    def type(self, name: str) -> Type | None:
+        """A named or built-in type."""
+        return self._reader.type(name)
+
+    def part(self, part: Part) -> ElementShape:
+        """The element that holds a part's value. For a variable, pass `Part(its name, its element, its type)`."""
+        if part not in self._parts:
+            declared = self.element(part.element) if part.element else None
+            self._parts[part] = declared or ElementShape(
+                part.element or part.name, lambda: self.type(part.type or "") or undefined(part.element or part.type)
+            )
+        return self._parts[part]
+
+    def builtin(self, type_name: str) -> str | None:
+        """The local name of the built-in that a simple type derives from; None for any other type."""
+        shape = self.type(type_name)
+        return shape.builtin if isinstance(shape, SimpleType) else None
+
+    def substitutes(self, element_name: str, head: str) -> bool:
+        """Whether an element is `head`, or may stand in for it."""
+        return element_name == head or head in self._reader.heads_of(element_name)
+
+    def derives(self, type_name: str, ancestor: str) -> bool:
+        """Whether a type of the schemas is `ancestor`, or extends or restricts it, however remotely."""
+        seen = set()
+        name: str | None = type_name
+        while name != ancestor and name not in seen and (found := self._definitions.named.get(Key("type", name or ""))):
+            seen.add(name)
+            derivations = (*found.node.iterfind("*[@base]"), *found.node.iterfind("*/*[@base]"))
+            name = found.source.reference(derivations[0], "base") if derivations else None
+        return name == ancestor
+
+    def validate(self, element: Element, type: str | None = None) -> list[str]:
+        """What is wrong with an element, by its global declaration or by a type. The list is empty if it is valid.
+
+        Raises InputError when that declaration is missing or is itself invalid: then nothing is known.
+        """
+        return self._validator.validate(element, type)
+
+    @cached_property
+    def _validator(self) -> "Validator":
+        from tassa.contracts.xsd.validation import Validator
+
+        return Validator(self._definitions)

@@ -1,0 +1,156 @@
+"""What a schema says that a value looks like. Names are qualified. Shapes may be recursive, and compare by identity."""
+
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+UNBOUNDED = sys.maxsize
+
+
+@dataclass(frozen=True)
+class Facets:
+    """Those of a type and of its ancestors together. A value must match every one of `patterns`."""
+
+    enumeration: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    min_length: int | None = None
+    max_length: int | None = None
+    minimum: str | None = None
+    maximum: str | None = None
+    min_exclusive: bool = False
+    max_exclusive: bool = False
+    total_digits: int | None = None
+    fraction_digits: int | None = None
+    white_space: str = "collapse"
+
+
+@dataclass(frozen=True, eq=False)
+class SimpleType:
+    """`builtin` is the local name of the nearest built-in ancestor, and `primitive` that of the farthest.
+
+    A list has an `item` and a union has `members`; their primitive is `anySimpleType`.
+    """
+
+    name: str | None
+    builtin: str
+    primitive: str
+    facets: Facets = Facets()
+    item: "SimpleType | None" = None
+    members: "tuple[SimpleType, ...]" = ()
+
+
+@dataclass(frozen=True, eq=False)
+class AttributeShape:
+    name: str
+    type: SimpleType
+    required: bool = False
+    fixed: str | None = None
+    default: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ElementShape:
+    """The type is read when it is first asked for, which is what lets a type contain itself."""
+
+    name: str
+    read_type: "Callable[[], Type]" = field(repr=False)
+    nillable: bool = False
+    abstract: bool = False
+    fixed: str | None = None
+    default: str | None = None
+
+    @cached_property
+    def type(self) -> "Type":
+        return self.read_type()
+
+
+@dataclass(frozen=True, eq=False)
+class Wildcard:
+    """`namespaces` are those allowed, or with `excluded` those that are not; the empty string is no namespace."""
+
+    namespaces: tuple[str, ...] = ()
+    excluded: bool = True
+    strict: bool = False
+
+    def allows(self, namespace: str) -> bool:
+        return (namespace in self.namespaces) != self.excluded
+
+
+@dataclass(frozen=True)
+class Particle:
+    term: "ElementShape | Group | Wildcard"
+    min: int = 1
+    max: int = 1
+
+
+@dataclass(frozen=True)
+class Child:
+    """An element that a type may hold, and how often it occurs there in all."""
+
+    element: ElementShape
+    min: int
+    max: int
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """The head of a substitution group appears as a choice between its members."""
+
+    kind: Literal["sequence", "choice", "all"]
+    particles: tuple[Particle, ...] = ()
+
+    @cached_property
+    def children(self) -> Mapping[str, Child]:
+        found: dict[str, Child] = {}
+        optional = self.kind == "choice" and len(self.particles) > 1
+        for particle in self.particles:
+            for name, inner in _children_of(particle.term).items():
+                least = 0 if optional else inner.min * particle.min
+                most = min(inner.max * particle.max, UNBOUNDED)
+                if earlier := found.get(name):
+                    most = max(most, earlier.max) if optional else min(most + earlier.max, UNBOUNDED)
+                    found[name] = replace(earlier, min=least + earlier.min, max=most)
+                else:
+                    found[name] = Child(inner.element, least, most)
+        return found
+
+    @cached_property
+    def wildcards(self) -> tuple[Wildcard, ...]:
+        terms = [particle.term for particle in self.particles]
+        inner = [each for term in terms if isinstance(term, Group) for each in term.wildcards]
+        return tuple(dict.fromkeys([*(term for term in terms if isinstance(term, Wildcard)), *inner]))
+
+
+@dataclass(frozen=True, eq=False)
+class ComplexType:
+    """With all that it inherits. `text` is the type of simple content. One that is not `defined` stands for a name
+    that no schema of the project has, and takes anything."""
+
+    name: str | None
+    content: Group = Group("sequence")
+    attributes: Mapping[str, AttributeShape] = field(default_factory=dict)
+    text: SimpleType | None = None
+    mixed: bool = False
+    any_attribute: bool = False
+    abstract: bool = False
+    defined: bool = True
+
+    @property
+    def children(self) -> Mapping[str, Child]:
+        """By qualified name, in the schema's order."""
+        return self.content.children
+
+
+Type: TypeAlias = SimpleType | ComplexType
+
+
+def text_type(shape: Type) -> SimpleType | None:
+    return shape if isinstance(shape, SimpleType) else shape.text
+
+
+def _children_of(term: ElementShape | Group | Wildcard) -> Mapping[str, Child]:
+    if isinstance(term, ElementShape):
+        return {term.name: Child(term, 1, 1)}
+    return term.children if isinstance(term, Group) else {}

@@ -1,0 +1,70 @@
+"""Outlines of the schemas that projects use without shipping them. A project's own copy takes precedence."""
+
+import functools
+
+from tassa.xml.nodes import XML, XSD
+from tassa.xml.parser import Element, parse_message
+
+_ANYTHING = '<any minOccurs="0" maxOccurs="unbounded" processContents="lax" namespace="{}"/>'
+_ATTRIBUTES = '<anyAttribute processContents="lax"/>'
+_OPEN = f"<sequence>{_ANYTHING.format('##any')}</sequence>{_ATTRIBUTES}"
+
+
+def _text_type(name: str, base: str) -> str:
+    extension = f'<extension base="{base}">{_ATTRIBUTES}</extension>'
+    return f'<complexType name="{name}"><simpleContent>{extension}</simpleContent></complexType>'
+
+
+def _elements(type_name: str, *names: str, occurs: str = "") -> str:
+    return "".join(f'<element name="{name}" type="{type_name}" {occurs}/>' for name in names)
+
+
+def _addressing(uri: str, relates_to: str, *endpoint_parts: str) -> str:
+    optional = _elements("anyType", *endpoint_parts, occurs='minOccurs="0"')
+    endpoint = f"<sequence>{_elements(f't:{uri}', 'Address')}{optional}{_ANYTHING.format('##other')}</sequence>"
+    return (
+        _text_type(uri, "anyURI")
+        + _text_type(relates_to, "anyURI")
+        + f'<complexType name="EndpointReferenceType">{endpoint}{_ATTRIBUTES}</complexType>'
+        + _elements("t:EndpointReferenceType", "EndpointReference", "ReplyTo", "From", "FaultTo")
+        + _elements(f"t:{uri}", "MessageID", "To", "Action")
+        + _elements(f"t:{relates_to}", "RelatesTo")
+    )
+
+
+_SUBMITTED_ADDRESSING = _addressing(
+    "AttributedURI", "Relationship", "ReferenceProperties", "ReferenceParameters", "PortType", "ServiceName"
+)
+_ENCODED = ("string", "boolean", "int", "long", "short", "byte", "integer", "decimal", "float", "double", "dateTime")
+
+WELL_KNOWN = {
+    XML: "".join(f'<attribute name="{name}" type="string"/>' for name in ("lang", "space", "base", "id")),
+    "http://docs.oasis-open.org/wsbpel/2.0/serviceref": (
+        _elements("t:ServiceRefType", "service-ref")
+        + '<complexType name="ServiceRefType"><sequence><any namespace="##other" processContents="lax"/></sequence>'
+        + '<attribute name="reference-scheme" type="anyURI"/></complexType>'
+    ),
+    "http://www.w3.org/2005/08/addressing": _addressing(
+        "AttributedURIType", "RelatesToType", "ReferenceParameters", "Metadata"
+    ),
+    "http://schemas.xmlsoap.org/ws/2004/08/addressing": _SUBMITTED_ADDRESSING,
+    "http://schemas.xmlsoap.org/ws/2004/03/addressing": _SUBMITTED_ADDRESSING,
+    "http://schemas.xmlsoap.org/ws/2003/03/addressing": _SUBMITTED_ADDRESSING,
+    "http://schemas.xmlsoap.org/soap/encoding/": (
+        "".join(f'<complexType name="{name}">{_OPEN}</complexType>' for name in ("Array", "Struct"))
+        + '<attribute name="arrayType" type="string"/>'
+        + "".join(_text_type(name, name) for name in _ENCODED)
+        + _text_type("base64", "base64Binary")
+    ),
+    "http://www.w3.org/2005/05/xmlmime": (
+        '<attribute name="contentType" type="string"/>'
+        + "".join(_text_type(name, name) for name in ("base64Binary", "hexBinary"))
+    ),
+}
+
+
+@functools.cache
+def well_known_schema(namespace: str) -> Element:
+    prefix = "" if namespace == XML else f'xmlns:t="{namespace}"'
+    start = f'<schema xmlns="{XSD}" {prefix} targetNamespace="{namespace}" elementFormDefault="qualified">'
+    return parse_message(f"{start}{WELL_KNOWN[namespace]}</schema>")
