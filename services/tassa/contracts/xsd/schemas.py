@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 from tassa.contracts.definitions import Definitions, Key
 from tassa.contracts.wsdl import Part
-from tassa.contracts.xsd.builtins import undefined
+from tassa.contracts.xsd.builtins import ANY_TYPE, undefined
 from tassa.contracts.xsd.reader import ShapeReader
 from tassa.contracts.xsd.shapes import ElementShape, SimpleType, Type
+from tassa.xml.compare import XSI_TYPE
+from tassa.xml.nodes import resolve
 from tassa.xml.parser import Element
 
 if TYPE_CHECKING:
@@ -45,6 +47,20 @@ class Schemas:
                 part.element or part.name, lambda: self.type(part.type or "") or undefined(part.element or part.type)
             )
         return self._parts[part]
+
+    def type_of(self, element: Element, declared: ElementShape | None) -> Type:
+        """The type that an element of a message has: the one that its xsi:type names, or else the declared one."""
+        if (named := element.get(XSI_TYPE)) and (chosen := self.type(resolve(named, element) or "")):
+            return chosen
+        return declared.type if declared else ANY_TYPE
+
+    def child(self, parent: Type, name: str) -> ElementShape | None:
+        """The declaration of a child element: the parent type's own, or a global one that a wildcard lets in."""
+        if isinstance(parent, SimpleType):
+            return None
+        if declared := parent.children.get(name):
+            return declared.element
+        return self.element(name) if parent.content.wildcards else None
 
     def builtin(self, type_name: str) -> str | None:
         """The local name of the built-in that a simple type derives from; None for any other type."""

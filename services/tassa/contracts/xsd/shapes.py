@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+from tassa.xml.nodes import local_name
+
 UNBOUNDED = sys.maxsize
 
 
@@ -122,6 +124,22 @@ class Group:
         inner = [each for term in terms if isinstance(term, Group) for each in term.wildcards]
         return tuple(dict.fromkeys([*(term for term in terms if isinstance(term, Wildcard)), *inner]))
 
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether elements are in a valid order once they are in that of `children`."""
+        counts = [len(_children_of(particle.term)) for particle in self.particles]
+        groups = [(each.term, each.max) for each in self.particles if isinstance(each.term, Group)]
+        return (
+            not self.wildcards
+            and sum(counts) == len(self.children)
+            and all(group.is_plain and (most == 1 or len(group.children) == 1) for group, most in groups)
+        )
+
+    @cached_property
+    def is_ordered(self) -> bool:
+        groups = (particle.term for particle in self.particles if isinstance(particle.term, Group))
+        return self.kind != "all" and all(group.is_ordered for group in groups)
+
 
 @dataclass(frozen=True, eq=False)
 class ComplexType:
@@ -141,6 +159,19 @@ class ComplexType:
     def children(self) -> Mapping[str, Child]:
         """By qualified name, in the schema's order."""
         return self.content.children
+
+    @cached_property
+    def keys(self) -> Mapping[str, str]:
+        """The qualified name for each key of a mapping: `name` for a child and `@name` for an attribute.
+
+        A key is a local name, but where two declarations share one, one in a namespace goes by its qualified name.
+        """
+        keys: dict[str, str] = {}
+        for mark, names in (("", self.children), ("@", self.attributes)):
+            for name in sorted(names, key=lambda name: name != local_name(name)):
+                short = mark + local_name(name)
+                keys[mark + name if short in keys else short] = name
+        return keys
 
 
 Type: TypeAlias = SimpleType | ComplexType

@@ -1,0 +1,150 @@
+"""The keys of a mapping that stands for XML: what each one names in a type, and the error for one that names nothing."""
+
+import difflib
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+from lxml import etree
+
+from tassa import limits
+from tassa.contracts.xsd.builtins import ANY_TYPE, BUILTINS
+from tassa.contracts.xsd.schemas import Schemas
+from tassa.contracts.xsd.shapes import ComplexType, ElementShape, SimpleType, Type
+from tassa.errors import InputError, suggest
+from tassa.xml.compare import XSI_NIL, XSI_TYPE
+from tassa.xml.nodes import XML, local_name, namespace_of, qname
+
+Data: TypeAlias = Any
+"""A scalar, None, or a list or a mapping of such."""
+Path: TypeAlias = tuple[str | int, ...]
+
+TEXT = "#text"
+TYPE = "@xsi:type"
+NIL = "@xsi:nil"
+_INSTANCE_ATTRIBUTES = {TYPE: XSI_TYPE, NIL: XSI_NIL}
+_NO_FIELDS = ComplexType(None)
+
+
+class FieldError(InputError):
+    """A mapping cannot be what it is meant for. `path` leads to the cause, so that the caller can find its line."""
+
+    def __init__(self, problem: str, path: Path = ()) -> None:
+        super().__init__(problem)
+        self.path = path
+
+
+def dotted(path: Path) -> str:
+    return "".join([f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path]).removeprefix(".")
+
+
+def subject(path: Path) -> str:
+    return f"'{dotted(path)}'" if path else "the message"
+
+
+def scalar_text(value: Data, path: Path) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, Mapping | list | tuple):
+        found = "a mapping" if isinstance(value, Mapping) else "a list"
+        raise FieldError(f"{subject(path)} takes one value, not {found}", path)
+    if isinstance(value, float | Decimal):
+        return format(Decimal(str(value)), "f").replace("Infinity", "INF")
+    return "" if value is None else str(value)
+
+
+def is_xml(value: Data) -> bool:
+    return isinstance(value, str) and value.lstrip("\ufeff \t\r\n").startswith("<")
+
+
+def occurrences(value: Data, path: Path) -> list[tuple[Data, Path]]:
+    """A list repeats an element; anything else is one occurrence."""
+    if isinstance(value, list | tuple):
+        return [(item, (*path, index)) for index, item in enumerate(value)]
+    return [(value, path)]
+
+
+def fields_of(shape: Type) -> ComplexType:
+    return _NO_FIELDS if isinstance(shape, SimpleType) else shape
+
+
+def takes_text(shape: Type) -> bool:
+    return isinstance(shape, SimpleType) or shape.text is not None or shape.mixed
+
+
+def check_depth(path: Path) -> None:
+    if len(path) > 20 and sum(isinstance(step, str) for step in path) >= limits.XML_DEPTH.value:
+        raise FieldError(limits.XML_DEPTH.refusal("the nesting of the message"), path)
+
+
+def chosen_type(schemas: Schemas, declared: Type, value: Mapping[str, Data], path: Path) -> Type:
+    """The type that a mapping's `@xsi:type` names, or else the declared one."""
+    if TYPE not in value:
+        return declared
+    wanted = scalar_text(value[TYPE], (*path, TYPE))
+    known = [*schemas.type_names, *BUILTINS]
+    local = wanted.rpartition(":")[2]
+    named = [name for name in known if name == wanted] or [name for name in known if local_name(name) == local]
+    if not named:
+        raise FieldError(f"unknown type '{wanted}'; {suggest(local, map(local_name, known))}", (*path, TYPE))
+    return schemas.type(min(named, key=lambda name: not schemas.derives(name, declared.name or ""))) or declared
+
+
+def attribute_named(shape: Type, path: Path) -> tuple[str, SimpleType | None]:
+    """The attribute that the last key of a path names, and its type."""
+    key, fields = str(path[-1]), fields_of(shape)
+    if name := fields.keys.get(key) or (key[1:] in fields.attributes and key[1:]):
+        return name, fields.attributes[name].type
+    if key in _INSTANCE_ATTRIBUTES:
+        return _INSTANCE_ATTRIBUTES[key], None
+    if not fields.any_attribute or _is_misspelling(key, fields):
+        raise unknown_field(shape, path)
+    return _checked(qname(XML, key[5:]) if key.startswith("@xml:") else key[1:], path), None
+
+
+def child_named(schemas: Schemas, parent: str, shape: Type, path: Path) -> ElementShape:
+    """The declaration of the child that the last key of a path names. Only a wildcard takes one that has none."""
+    key, fields = str(path[-1]), fields_of(shape)
+    if child := fields.children.get(fields.keys.get(key, key)):
+        return child.element
+    wildcards = fields.content.wildcards
+    allowed = [
+        name
+        for name in (schemas.element_names if wildcards else ())
+        if key in (name, local_name(name)) and any(each.allows(namespace_of(name)) for each in wildcards)
+    ]
+    if allowed and (declared := schemas.element(allowed[0])):
+        return declared
+    if not wildcards or _is_misspelling(key, fields):
+        raise unknown_field(shape, path)
+    listed = (namespace for each in wildcards if not each.excluded for namespace in each.namespaces)
+    possible = (each for each in ("", namespace_of(parent), *listed) if any(w.allows(each) for w in wildcards))
+    name = key if key.startswith("{") else qname(next(possible, ""), key)
+    return ElementShape(_checked(name, path), lambda: ANY_TYPE if fields.defined else fields)
+
+
+def unknown_field(shape: Type, path: Path) -> FieldError:
+    keys = [*fields_of(shape).keys, *([TEXT] if takes_text(shape) and fields_of(shape).keys else [])]
+    remedy = "it takes one value" if takes_text(shape) and not keys else suggest(str(path[-1]), keys)
+    return FieldError(f"{subject(path[:-1])} has no field '{path[-1]}'; {remedy}", path)
+
+
+def needs_fields(shape: Type, path: Path) -> FieldError:
+    keys = ", ".join(list(fields_of(shape).keys)[:12])
+    remedy = f"give a mapping of its fields ({keys}), or XML" if keys else "it is always empty, so give {}"
+    return FieldError(f"{subject(path)} holds no text; {remedy}", path)
+
+
+def _is_misspelling(key: str, fields: ComplexType) -> bool:
+    """A wildcard takes any name, but one that is nearly a declared one was hardly meant for it."""
+    declared = [each.lower() for each in fields.keys]
+    return "{" not in key and bool(difflib.get_close_matches(key.lower(), declared, n=1, cutoff=0.8))
+
+
+def _checked(name: str, path: Path) -> str:
+    try:
+        return etree.Element(name).tag  # type: ignore[return-value]
+    except ValueError:
+        raise FieldError(f"'{path[-1]}' is not an XML name; use a local name, or {{namespace}}name", path) from None
