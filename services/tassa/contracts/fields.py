@@ -1,4 +1,4 @@
-"""The keys of a mapping that stands for XML: what each one names in a type, and the error for one that names nothing."""
+"""The keys of a mapping that stands for XML: what each names in a type, and the error for one that names nothing."""
 
 import difflib
 from collections.abc import Mapping
@@ -22,6 +22,7 @@ Path: TypeAlias = tuple[str | int, ...]
 TEXT = "#text"
 TYPE = "@xsi:type"
 NIL = "@xsi:nil"
+FOREIGN = "urn:example:extension"  # for a wildcard that wants another namespace, and does not say which
 _INSTANCE_ATTRIBUTES = {TYPE: XSI_TYPE, NIL: XSI_NIL}
 _NO_FIELDS = ComplexType(None)
 
@@ -121,7 +122,7 @@ def child_named(schemas: Schemas, parent: str, shape: Type, path: Path) -> Eleme
         raise unknown_field(shape, path)
     listed = (namespace for each in wildcards if not each.excluded for namespace in each.namespaces)
     possible = (each for each in ("", namespace_of(parent), *listed) if any(w.allows(each) for w in wildcards))
-    name = key if key.startswith("{") else qname(next(possible, ""), key)
+    name = key if key.startswith("{") else qname(next(possible, FOREIGN), key)
     return ElementShape(_checked(name, path), lambda: ANY_TYPE if fields.defined else fields)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from random import Random
 
 from tassa import limits
-from tassa.contracts.fields import fields_of
+from tassa.contracts.fields import FOREIGN, fields_of
 from tassa.contracts.mapping import new_element, set_value
 from tassa.contracts.values import generate_value, random_value
 from tassa.contracts.xsd.builtins import ANY_TYPE, SIMPLE
@@ -21,7 +21,6 @@ from tassa.xml.parser import Element
 _RICH_DEPTH = 6
 _RICH_ELEMENTS = 150
 _MOST_STEPS = 50_000
-_FOREIGN = "urn:example:extension"
 _NEEDS_A_DOCUMENT = ("IDREF", "IDREFS", "ENTITY", "ENTITIES", "NOTATION")
 
 
@@ -152,7 +151,7 @@ class _Generator:
     def _filler(self, wildcard: Wildcard) -> ElementShape:
         names = (name for name in self.schemas.element_names if wildcard.strict and wildcard.allows(namespace_of(name)))
         declared = [shape for shape in map(self.schemas.element, names) if shape and not shape.abstract]
-        namespace = _FOREIGN if wildcard.excluded or not wildcard.namespaces else wildcard.namespaces[0]
+        namespace = FOREIGN if wildcard.excluded or not wildcard.namespaces else wildcard.namespaces[0]
         undeclared = ElementShape(qname(namespace, "extension"), lambda: ANY_TYPE)
         return min(declared, key=lambda shape: isinstance(shape.type, ComplexType), default=undeclared)
 

@@ -145,7 +145,8 @@ class MessageShape:
             if not isinstance(value, Mapping):
                 return {self._only: (value, ())} if value != [] else self._refuse(value)
             if self._names_the_part(value):
-                return {self._only: (item, (key,)) for key, item in value.items()}
+                [(key, item)] = value.items()
+                return {self._only: (item, (key,))}
             simple = isinstance(self.shapes[self._only].type, SimpleType)
             if not simple or all(str(key)[:1] in ("@", "#") for key in value):
                 return {self._only: (value, ())}
