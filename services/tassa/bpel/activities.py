@@ -177,6 +177,7 @@ class Invoke(Activity, frozen=True, kw_only=True):
     recovery: Recovery | None = None
     catches: tuple[Catch, ...] = ()
     compensation: Activity | None = None
+    exit_on_standard_fault: bool = False
 
     @property
     def children(self) -> tuple[Activity, ...]:

@@ -12,12 +12,10 @@ from tassa.bpel.descriptor import Descriptor, read_descriptors
 from tassa.bpel.dialects import Dialect, dialect_named, infer_dialect
 from tassa.bpel.process import Process
 from tassa.bpel.reading.processes import read_process
-from tassa.contracts.catalog import Catalog
+from tassa.contracts.catalog import Catalog, is_built
 from tassa.contracts.wsdl import Operation, Port
 
 Role = Literal["myRole", "partnerRole"]
-
-_BUILD_FOLDERS = {"build", "target", "bin", "dist", "out", "output", "classes", "deploy", "sca-inf", "tmp"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,15 +108,11 @@ def process_paths(catalog: Catalog) -> list[str]:
     """The project's `.bpel` files, without the copies that a build left beside the sources."""
     found = [path for path in catalog.files if path.lower().endswith(".bpel")]
     kept: dict[bytes, str] = {}
-    sources = {posixpath.basename(path) for path in found if not _is_built(path)}
-    for path in sorted(found, key=lambda path: (_is_built(path), path.count("/"), path)):
-        if not (_is_built(path) and posixpath.basename(path) in sources):
+    sources = {posixpath.basename(path) for path in found if not is_built(path)}
+    for path in sorted(found, key=lambda path: (is_built(path), path.count("/"), path)):
+        if not (is_built(path) and posixpath.basename(path) in sources):
             kept.setdefault(catalog.files[path], path)
     return sorted(kept.values())
-
-
-def _is_built(path: str) -> bool:
-    return not _BUILD_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
 
 
 def _names(catalog: Catalog, paths: list[str]) -> dict[str, str]:

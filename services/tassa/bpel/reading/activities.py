@@ -231,6 +231,7 @@ def _invoke(element: Element, context: Context, common: Common) -> model.Activit
         response=response,
         partner=(origin and origin.partner) or request.link.name,
         recovery=context.recovery,
+        exit_on_standard_fault=context.exit_on_standard_fault,
         catches=_catches(element, context),
         compensation=_handler(element, "compensationHandler", context),
         **common,

@@ -1,0 +1,1 @@
+"""The XPath functions that the standard and the vendors add."""

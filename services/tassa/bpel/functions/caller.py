@@ -1,0 +1,54 @@
+"""What a function may ask of the instance that calls it."""
+
+import random
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from datetime import datetime
+from typing import Protocol, TypeAlias
+
+from tassa.bpel.process import Process
+from tassa.bpel.thrown import standard_fault
+from tassa.xml.parser import Element
+from tassa.xml.values import Value
+
+
+class Caller(Protocol):
+    @property
+    def process(self) -> Process: ...
+
+    @property
+    def instance(self) -> int: ...
+
+    @property
+    def now(self) -> datetime: ...
+
+    @property
+    def random(self) -> random.Random: ...
+
+    @property
+    def properties(self) -> Mapping[str, str]:
+        """The process's properties in `deploy.xml`."""
+
+    def qname(self, prefixed: str) -> str: ...
+
+    def variable(self, name: str, part: str | None, query: str | None) -> Value: ...
+
+    def variable_property(self, name: str, property_name: str) -> Value: ...
+
+
+#: Set for the length of an evaluation, since compiled expressions are shared by all instances.
+current_caller: ContextVar[Caller] = ContextVar("caller")
+
+#: Takes the caller, then the XPath arguments.
+Function: TypeAlias = Callable[..., Value]
+
+
+def elements_of(value: Value) -> list[Element]:
+    return [node for node in value if isinstance(node, Element)] if isinstance(value, list) else []
+
+
+def one_element(value: Value, function: str, fault: str = "selectionFailure") -> Element:
+    if not isinstance(value, list) or len(value) != 1 or not elements_of(value):
+        found = f"{len(value)} nodes" if isinstance(value, list) else f"the value '{value}'"
+        raise standard_fault(fault, f"{function} needs exactly one element, and was given {found}")
+    return elements_of(value)[0]

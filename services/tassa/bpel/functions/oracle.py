@@ -1,0 +1,98 @@
+"""Oracle SOA Suite's functions, other than those for dates."""
+
+import re
+
+from tassa.bpel.functions.caller import Caller, Function, elements_of, one_element
+from tassa.bpel.functions.standard import variable_data
+from tassa.bpel.functions.xslt import transform
+from tassa.xml.nodes import detached, serialize, text_of
+from tassa.xml.parser import parse_message
+from tassa.xml.values import Value, as_number, as_string
+
+
+def _guid(caller: Caller) -> Value:
+    return f"{caller.random.getrandbits(128):032x}"
+
+
+def _instance(caller: Caller) -> Value:
+    return str(caller.instance)
+
+
+def _count_nodes(caller: Caller, variable: Value, part: Value = "", query: Value = "") -> Value:
+    nodes = variable if isinstance(variable, list) else variable_data(caller, variable, part, query)
+    return float(len(nodes)) if isinstance(nodes, list) else 1.0
+
+
+def _element(caller: Caller, variable: Value, part: Value, query: Value, index: Value) -> Value:
+    position = int(as_number(index))
+    return elements_of(variable_data(caller, variable, part, query))[position - 1 : position]
+
+
+def _merge_children(caller: Caller, first: Value, second: Value) -> Value:
+    merged = detached(one_element(first, "mergeChildNodes"))
+    merged.extend(detached(child) for child in one_element(second, "mergeChildNodes").iterchildren("*"))
+    return [merged]
+
+
+def _process_xslt(caller: Caller, location: Value, source: Value, parameters: Value = "") -> Value:
+    items = [item for holder in elements_of(parameters) for item in holder.iterchildren("{*}item")]
+    pairs = [item.findtext(f"{{*}}{field}", "") for item in items for field in ("name", "value")]
+    return transform(caller, location, source, *pairs)
+
+
+def _compare(first: str, second: str) -> float:
+    return float((first > second) - (first < second))
+
+
+def _format_string(caller: Caller, pattern: Value, *values: Value) -> Value:
+    return re.sub(r"\{(\d+)\}", lambda slot: as_string(values[int(slot[1])]), as_string(pattern))
+
+
+def parse_xml(caller: Caller, text: Value) -> Value:
+    return [parse_message(as_string(text))]
+
+
+def as_xml_text(caller: Caller, nodes: Value) -> Value:
+    return "".join(map(serialize, elements_of(nodes))) or as_string(nodes)
+
+
+FUNCTIONS: dict[str, Function] = {
+    "generateGUID": _guid,
+    "generate-guid": _guid,
+    "getInstanceId": _instance,
+    "getCompositeInstanceId": _instance,
+    "getComponentInstanceId": _instance,
+    "getFlowId": _instance,
+    "getConversationId": lambda caller: f"urn:tassa:conversation:{caller.instance}",
+    "getProcessId": lambda caller: caller.process.name,
+    "getComponentName": lambda caller: caller.process.name,
+    "getVariableData": variable_data,
+    "countNodes": _count_nodes,
+    "getElement": _element,
+    "getNodes": variable_data,
+    "getNodeValue": lambda caller, node: as_string(node),
+    "getChildElement": lambda caller, node, index: [
+        child for parent in elements_of(node) for child in parent.findall(f"*[{int(as_number(index))}]")
+    ],
+    "mergeChildNodes": _merge_children,
+    "getContentAsString": as_xml_text,
+    "get-content-as-string": as_xml_text,
+    "parseEscapedXML": parse_xml,
+    "parseXML": parse_xml,
+    "processXSLT": _process_xslt,
+    "doXSLTransform": transform,
+    "doXSLTransformForDoc": transform,
+    "upper-case": lambda caller, text: as_string(text).upper(),
+    "lower-case": lambda caller, text: as_string(text).lower(),
+    "left-trim": lambda caller, text: as_string(text).lstrip(),
+    "right-trim": lambda caller, text: as_string(text).rstrip(),
+    "ends-with": lambda caller, text, end: as_string(text).endswith(as_string(end)),
+    "matches": lambda caller, text, pattern: re.search(as_string(pattern), as_string(text)) is not None,
+    "compare": lambda caller, first, second: _compare(as_string(first), as_string(second)),
+    "compare-ignore-case": lambda caller, first, second: _compare(as_string(first).lower(), as_string(second).lower()),
+    "index-within-string": lambda caller, text, part: float(as_string(text).find(as_string(part))),
+    "last-index-within-string": lambda caller, text, part: float(as_string(text).rfind(as_string(part))),
+    "create-delimited-string": lambda caller, nodes, glue: as_string(glue).join(map(text_of, elements_of(nodes))),
+    "format-string": _format_string,
+    "abs": lambda caller, number: abs(as_number(number)),
+}

@@ -1,0 +1,23 @@
+"""The functions of WS-BPEL 2.0 and of BPEL4WS 1.1."""
+
+from tassa.bpel.functions.caller import Caller, Function
+from tassa.bpel.functions.xslt import transform
+from tassa.xml.values import Value, as_string
+
+
+def variable_property(caller: Caller, variable: Value, name: Value) -> Value:
+    return caller.variable_property(as_string(variable), caller.qname(as_string(name)))
+
+
+def variable_data(caller: Caller, variable: Value, part: Value = "", query: Value = "") -> Value:
+    part, query = as_string(part), as_string(query)
+    if part.startswith("/"):  # Oracle's form for a variable that has no parts
+        part, query = "", part
+    return caller.variable(as_string(variable), part or None, query or None)
+
+
+FUNCTIONS: dict[str, Function] = {
+    "getVariableProperty": variable_property,
+    "getVariableData": variable_data,
+    "doXslTransform": transform,
+}

@@ -1,0 +1,30 @@
+"""A fault as it travels through a process."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from tassa.bpel.namespaces import bpel
+from tassa.contracts.wsdl import MessageType
+from tassa.events.trace import ActivityRef
+from tassa.xml.parser import Element
+
+
+class FaultData(Struct, frozen=True):
+    """A message, or else the one part of a variable of an element or a type."""
+
+    parts: Mapping[str, Element]
+    message_type: MessageType | None = None
+
+
+class ProcessFault(Exception):
+    def __init__(self, name: str, reason: str, data: FaultData | None = None) -> None:
+        self.name = name
+        self.reason = reason
+        self.data = data
+        self.reported = False
+        self.activity: ActivityRef | None = None
+
+
+def standard_fault(name: str, reason: str) -> ProcessFault:
+    return ProcessFault(bpel(name), reason)

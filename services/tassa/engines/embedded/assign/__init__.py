@@ -1,0 +1,1 @@
+"""The assign activity (WS-BPEL 2.0 §8.4)."""

@@ -1,0 +1,73 @@
+"""Assign, which takes effect whole or not at all, and validate."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from tassa.bpel.activities import Assign, Validate
+from tassa.bpel.declarations import WHOLE, Copy, Expression, PropertySpec, Variable, VariableSpec
+from tassa.bpel.thrown import ProcessFault, standard_fault
+from tassa.contracts.wsdl import Part
+from tassa.engines.embedded.assign.copying import Operation, compile_copy
+from tassa.engines.embedded.assign.nodes import Undo
+from tassa.engines.embedded.assign.oracle import compile_list_operation
+from tassa.engines.embedded.frames import Cell, Frame, Perform
+from tassa.engines.embedded.program import Program
+from tassa.engines.embedded.rewriting import significant
+from tassa.errors import InputError, ToolError
+
+
+def compile_assign(activity: Assign, program: Program) -> Perform:
+    return compile_copies(activity.copies, program, validate=activity.validate)
+
+
+def compile_copies(copies: Sequence[Copy], program: Program, *, validate: bool = False) -> Callable[[Frame], None]:
+    # Compiled when first reached, since what is wrong with a copy is a fault only then.
+    operations: list[Operation] = []
+
+    def perform(frame: Frame) -> None:
+        if not operations:
+            operations.extend([_compile(each, program) for each in copies])
+        undo: Undo = []
+        try:
+            for operation in operations:
+                operation(frame, undo)
+            if validate:
+                _validate(frame, filter(None, map(_written_by, copies)), program, every_part=False)
+        except ProcessFault:
+            for step in reversed(undo):
+                step()
+            raise
+
+    return perform
+
+
+def compile_validate(activity: Validate, program: Program) -> Perform:
+    return lambda frame: _validate(frame, activity.variables, program, every_part=True)
+
+
+def _compile(operation: Copy, program: Program) -> Operation:
+    return (compile_copy if operation.action == "copy" else compile_list_operation)(operation, program)
+
+
+def _written_by(operation: Copy) -> Variable | None:
+    match operation.target:
+        case VariableSpec(variable) | PropertySpec(variable):
+            return variable
+        case Expression(text=text, variables=variables):
+            names = (token.text[1:] for token in significant(text) if token.kind == "variable")
+            return variables.get(next(names, "").partition(".")[0])
+    return None
+
+
+def _validate(frame: Frame, variables: Iterable[Variable], program: Program, *, every_part: bool) -> None:
+    for variable in variables:
+        cell: Cell = frame.slots[variable]
+        whole = (Part(WHOLE, variable.element, variable.type),)
+        for part in variable.message_type.parts if variable.message_type else whole:
+            if not every_part and part.name not in cell.parts:
+                continue
+            try:
+                problems = program.schemas.validate(cell.read(part.name), part.type)
+            except InputError as error:
+                raise ToolError(f"cannot validate ${variable.name}: {error.problem}", error.place) from None
+            if problems:
+                raise standard_fault("invalidVariables", f"${variable.name} breaks its schema: {problems[0]}")

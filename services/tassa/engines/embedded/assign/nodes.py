@@ -1,0 +1,97 @@
+"""Changes to a tree, each of which records how to take it back, since an assign is atomic."""
+
+import copy
+from collections.abc import Callable
+from typing import TypeAlias
+
+from lxml import etree
+
+from tassa.xml.nodes import XSI, detached, prefixes_at, qname, tag_of
+from tassa.xml.parser import Element
+
+Undo: TypeAlias = list[Callable[[], object]]
+
+NIL = qname(XSI, "nil")
+
+
+def renamed(source: Element, name: str) -> Element:
+    """A copy under another name. Setting lxml's `tag` would leave the old default namespace in force."""
+    element = etree.Element(name, dict(source.attrib), nsmap=prefixes_at(source))
+    element.text = source.text
+    element.extend(copy.copy(source))
+    return element
+
+
+def copy_as(source: Element, name: str) -> Element:
+    return detached(source) if source.tag == name else renamed(source, name)
+
+
+def set_text(element: Element, text: str, undo: Undo) -> None:
+    """Replace the content, and keep the attributes."""
+    set_piece(element, "text", text, undo)
+    for child in list(element):
+        remove(child, undo, keep_tail=False)
+    if text and NIL in element.attrib:
+        set_attribute(element, NIL, None, undo)
+
+
+def set_piece(element: Element, piece: str, text: str, undo: Undo) -> None:
+    """Set one text node, which lxml keeps as an element's `text` or `tail`."""
+    old = getattr(element, piece)
+    undo.append(lambda: setattr(element, piece, old))
+    setattr(element, piece, text)
+
+
+def set_attribute(element: Element, name: str, value: str | None, undo: Undo) -> None:
+    old = element.get(name)
+    undo.append(lambda: set_attribute(element, name, old, []))
+    if value is None:
+        element.attrib.pop(name, "")
+    else:
+        element.set(name, value)
+
+
+def insert(parent: Element, after: Element | None, new: Element, undo: Undo) -> Element:
+    """Put a new element after a child, or first. Returns the element as it stands in the tree."""
+    if after is None:
+        parent.insert(0, new)
+    else:
+        after.addnext(new)
+    placed = _without_borrowed_namespace(new)
+    undo.append(lambda: parent.remove(placed))
+    return placed
+
+
+def remove(element: Element, undo: Undo, *, keep_tail: bool = True) -> None:
+    parent, previous = element.getparent(), element.getprevious()
+    assert parent is not None
+    if keep_tail and element.tail and element.tail.strip():
+        holder, piece = (parent, "text") if previous is None else (previous, "tail")
+        set_piece(holder, piece, (getattr(holder, piece) or "") + element.tail, undo)
+    undo.append(lambda: parent.insert(0, element) if previous is None else previous.addnext(element))
+    parent.remove(element)
+
+
+def swap(old: Element, new: Element, undo: Undo) -> None:
+    parent = old.getparent()
+    assert parent is not None
+    new.tail = old.tail
+    insert(parent, old, new, undo)
+    remove(old, undo, keep_tail=False)
+
+
+def last_child(parent: Element) -> Element | None:
+    return next(parent.iterchildren(reversed=True), None)
+
+
+def _without_borrowed_namespace(new: Element) -> Element:
+    """lxml writes no `xmlns=""`, so an unqualified element would fall into a default namespace above it."""
+    for element in list(new.iter("{}*")):
+        parent = element.getparent()
+        if parent is not None and element.nsmap.get(None):
+            mended = etree.SubElement(parent, tag_of(element), dict(element.attrib), nsmap={**element.nsmap, None: ""})
+            mended.text, mended.tail = element.text, element.tail
+            mended.extend(element)
+            parent.replace(element, mended)
+            new = mended if element is new else new
+    return new

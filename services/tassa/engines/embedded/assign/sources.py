@@ -1,0 +1,123 @@
+"""The value that a `<from>` selects."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from tassa.bpel.declarations import (
+    WHOLE,
+    Copy,
+    EndpointSpec,
+    Expression,
+    LiteralSpec,
+    PropertySpec,
+    Source,
+    VariableSpec,
+)
+from tassa.bpel.thrown import ProcessFault, standard_fault
+from tassa.engines.embedded.assign.endpoints import reference_to
+from tassa.engines.embedded.bindings import binding_for, find_binding
+from tassa.engines.embedded.expressions import CompiledExpression
+from tassa.engines.embedded.frames import Cell, Frame
+from tassa.engines.embedded.program import Program
+from tassa.engines.embedded.rewriting import significant
+from tassa.xml.nodes import text_of
+from tassa.xml.parser import Element
+from tassa.xml.values import as_string
+
+#: A node, a simple value, or the cell of a whole message.
+Item: TypeAlias = Element | str | Cell
+Select: TypeAlias = Callable[[Frame], list[Item]]
+
+
+def plain(spec: Source, program: Program) -> Source:
+    """An expression that only names a variable, as the variable form, which keeps a simple value as it was written."""
+    if isinstance(spec, Expression) and len(tokens := significant(spec.text)) == 1 and tokens[0].kind == "variable":
+        if binding := find_binding(tokens[0].text, spec.variables, program.schemas):
+            return VariableSpec(binding.variable, binding.part or None)
+        if variable := spec.variables.get(tokens[0].text[1:]):
+            return VariableSpec(variable)
+    return spec
+
+
+def compile_source(copy: Copy, program: Program) -> Select:
+    assert copy.source
+    match spec := plain(copy.source, program):
+        case LiteralSpec(value):
+            return lambda frame: [value]
+        case EndpointSpec():
+            return lambda frame: [reference_to(frame, spec)]
+        case Expression():
+            evaluate = CompiledExpression(spec, program).evaluate
+            return lambda frame: _items(evaluate(frame))
+        case PropertySpec():
+            return _property(spec, copy, program)
+        case VariableSpec(header=str(header)):
+            return _header(spec, header, program)
+        case VariableSpec():
+            return _variable(spec, program)
+
+
+def describe(spec: Source | None) -> str:
+    match spec:
+        case Expression():
+            return f"'{spec.text}'"
+        case VariableSpec(variable, part, query, header):
+            name = f"the header '{header}' of ${variable.name}" if header else f"${variable.name}"
+            return f"{name}{f'.{part}' if part else ''}{f' at {describe(query)}' if query else ''}"
+        case PropertySpec(variable):
+            return f"the property of ${variable.name}"
+    return "the copy"
+
+
+def not_one(spec: Source | None, count: int) -> ProcessFault:
+    return standard_fault("selectionFailure", f"{describe(spec)} selects {count or 'no'} nodes, and must select one")
+
+
+def _items(value: Any) -> list[Item]:
+    if not isinstance(value, list):
+        return [value if isinstance(value, Element) else as_string(value)]
+    return [item if isinstance(item, Element) and isinstance(item.tag, str) else as_string(item) for item in value]
+
+
+def _property(spec: PropertySpec, copy: Copy, program: Program) -> Select:
+    def select(frame: Frame) -> list[Item]:
+        alias, part = program.properties.alias_for(spec.property, spec.variable, copy.place)
+        return _items(program.properties.select(alias, frame.slots[spec.variable].read(part)))
+
+    return select
+
+
+def _header(spec: VariableSpec, name: str, program: Program) -> Select:
+    query = CompiledExpression(spec.query, program, query=True) if spec.query else None
+
+    def select(frame: Frame) -> list[Item]:
+        cell: Cell = frame.slots[spec.variable]
+        header = cell.headers.get(name, cell.parts.get(name))
+        return [] if header is None else _items(query.evaluate(frame, header)) if query else [header]
+
+    return select
+
+
+def _variable(spec: VariableSpec, program: Program) -> Select:
+    variable, part = spec.variable, part_of(spec)
+    if part is None:
+        return lambda frame: [frame.slots[variable]]
+    if spec.query:
+        evaluate = CompiledExpression(spec.query, program, query=True).evaluate
+        return lambda frame: _items(evaluate(frame, frame.slots[variable].read(part)))
+    if binding_for(variable, part, program.schemas).builtin:
+        return lambda frame: [_simple(frame.slots[variable].read(part))]
+    return lambda frame: [frame.slots[variable].read(part)]
+
+
+def part_of(spec: VariableSpec) -> str | None:
+    """None for a whole message. A query with no part is on the message's only part."""
+    message = spec.variable.message_type
+    if message is None:
+        return WHOLE
+    return spec.part or (message.parts[0].name if spec.query and len(message.parts) == 1 else None)
+
+
+def _simple(holder: Element) -> Item:
+    # ODE lets a process keep markup, such as an endpoint reference, in a part of type string.
+    return holder if len(holder) and holder.find("*") is not None else text_of(holder)

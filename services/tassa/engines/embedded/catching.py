@@ -1,0 +1,37 @@
+"""Which fault handler takes a fault (WS-BPEL 2.0 §12.5)."""
+
+from collections.abc import Mapping, Sequence
+
+from tassa.bpel.activities import Catch
+from tassa.bpel.declarations import WHOLE, Variable
+from tassa.bpel.thrown import FaultData, ProcessFault
+from tassa.engines.embedded.program import Program
+from tassa.xml.nodes import tag_of
+from tassa.xml.parser import Element
+
+_NO_VARIABLE = 3
+
+
+def select_catch(catches: Sequence[Catch], fault: ProcessFault, program: Program) -> Catch | None:
+    """One that names the fault beats one that does not; then the closer its variable fits the data, the better."""
+    ranked = []
+    for position, catch in enumerate(catches):
+        fit = _fit(catch.variable, fault.data, program) if catch.variable else _NO_VARIABLE
+        if fit is not None and catch.fault in (None, fault.name):
+            ranked.append((catch.fault is None, fit, position))
+    return catches[min(ranked)[2]] if ranked else None
+
+
+def caught_value(variable: Variable, data: FaultData) -> Mapping[str, Element]:
+    return data.parts if variable.message_type else {WHOLE: next(iter(data.parts.values()))}
+
+
+def _fit(variable: Variable, data: FaultData | None, program: Program) -> int | None:
+    if data is None:
+        return None
+    if variable.message_type:
+        return 0 if data.message_type and data.message_type.name == variable.message_type.name else None
+    if len(data.parts) != 1 or variable.element is None:
+        return None
+    tag = tag_of(next(iter(data.parts.values())))
+    return 1 if tag == variable.element else 2 if program.schemas.substitutes(tag, variable.element) else None

@@ -1,0 +1,66 @@
+"""Turns each activity into a closure, once for a process."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from tassa.bpel import activities as model
+from tassa.bpel.process import Process
+from tassa.engines.embedded import basic, for_each, inbound, invoke, scopes, structured
+from tassa.engines.embedded.assign.activity import compile_assign, compile_validate
+from tassa.engines.embedded.frames import Perform, Step
+from tassa.engines.embedded.links import with_links
+from tassa.engines.embedded.program import Program
+from tassa.engines.embedded.steps import traced
+
+_COMPILERS: dict[type[model.Activity], Callable[[Any, Program], Perform]] = {
+    model.Assign: compile_assign,
+    model.Compensate: scopes.compile_compensate,
+    model.Empty: basic.compile_empty,
+    model.Exit: basic.compile_exit,
+    model.Extension: basic.compile_empty,
+    model.Flow: structured.compile_flow,
+    model.ForEach: for_each.compile_for_each,
+    model.If: structured.compile_if,
+    model.Invoke: invoke.compile_invoke,
+    model.Pick: inbound.compile_pick,
+    model.Receive: inbound.compile_receive,
+    model.RepeatUntil: structured.compile_repeat_until,
+    model.Reply: inbound.compile_reply,
+    model.Rethrow: basic.compile_rethrow,
+    model.Scope: scopes.compile_scope,
+    model.Sequence: structured.compile_sequence,
+    model.Throw: basic.compile_throw,
+    model.Validate: compile_validate,
+    model.Wait: basic.compile_wait,
+    model.While: structured.compile_while,
+}
+
+
+def compile_process(process: Process) -> Program:
+    program = Program(process, _compile_step)
+    program.run = scopes.CompiledScope(process.scope, program, own_exchange=True).run
+    return program
+
+
+def _compile_step(activity: model.Activity, program: Program) -> Step:
+    if isinstance(activity, model.Invoke) and activity.children:
+        step = _compile_step(_implicit_scope(activity), program)
+    else:
+        step = traced(activity, _COMPILERS[type(activity)](activity, program))
+    return with_links(activity, step, program) if activity.targets or activity.sources else step
+
+
+def _implicit_scope(activity: model.Invoke) -> model.Scope:
+    """An invoke with handlers of its own is short for a scope of its name around it (WS-BPEL 2.0 §10.3)."""
+    return model.Scope(
+        ref=None,
+        name=activity.name,
+        element=activity.element,
+        place=activity.place,
+        body=replace(activity, catches=(), compensation=None, targets=(), sources=()),
+        catches=activity.catches,
+        compensation=activity.compensation,
+        exit_on_standard_fault=activity.exit_on_standard_fault,
+    )

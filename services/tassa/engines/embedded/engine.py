@@ -1,0 +1,52 @@
+"""The embedded engine behind the `Engine` protocol."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from tassa import limits
+from tassa.bpel.composition import Composition
+from tassa.engines.embedded.compiler import compile_process
+from tassa.engines.embedded.program import Program
+from tassa.engines.embedded.session import EmbeddedSession
+from tassa.engines.protocol import Partners
+from tassa.engines.scheduler import Scheduler
+from tassa.events.trace import Emit
+
+
+class EmbeddedEngine:
+    """`max_activities` overrides the limit for one case.
+
+    A `serving` engine is for sessions that never close: it drops an instance as soon as it ends, and counts
+    activities for each instance.
+    """
+
+    name = "embedded"
+    real_time = False
+
+    def __init__(self, max_activities: int | None = None, *, serving: bool = False) -> None:
+        self.max_activities = limits.ACTIVITIES.value if max_activities is None else max_activities
+        self.serving = serving
+        # Variants share the processes that their templates did not touch.
+        self._compile = functools.lru_cache(maxsize=64)(compile_process)
+
+    def deploy(self, variant: Composition) -> "EmbeddedDeployment":
+        programs = {name: self._compile(process) for name, process in variant.processes.items()}
+        return EmbeddedDeployment(self, variant, programs)
+
+    def close(self) -> None:
+        self._compile.cache_clear()
+
+
+@dataclass(frozen=True)
+class EmbeddedDeployment:
+    engine: EmbeddedEngine
+    variant: Composition
+    programs: Mapping[str, Program]
+
+    def open(self, scheduler: Scheduler, partners: Partners, emit: Emit, partner_timeout: float) -> EmbeddedSession:
+        settings = partner_timeout, self.engine.max_activities, self.engine.serving
+        return EmbeddedSession(self.variant, self.programs, scheduler, partners, emit, *settings)
+
+    def close(self) -> None:
+        """Nothing lives outside a session."""

@@ -1,0 +1,230 @@
+"""Evaluates expressions and queries: with libxml2, or with elementpath where one needs XPath 2.0."""
+
+from __future__ import annotations
+
+import functools
+import random
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from typing import Any, TypeAlias
+
+from lxml import etree
+from msgspec.structs import replace
+
+from tassa.bpel.declarations import WHOLE, Expression
+from tassa.bpel.functions.caller import current_caller
+from tassa.bpel.namespaces import XPATH_2
+from tassa.bpel.process import Process
+from tassa.bpel.support import XPATH_2_FUNCTIONS, prefixed_calls, unsupported_in
+from tassa.bpel.thrown import ProcessFault, standard_fault
+from tassa.engines.embedded.bindings import Binding, binding_for, find_binding
+from tassa.engines.embedded.frames import Frame
+from tassa.engines.embedded.program import Program
+from tassa.engines.embedded.rewriting import (
+    EXACT_STRING,
+    XPATH_1_FUNCTIONS,
+    reads_context,
+    significant,
+    with_exact_strings,
+)
+from tassa.engines.embedded.steps import not_run
+from tassa.xml.nodes import XSD, prefixes_at, qname
+from tassa.xml.parser import Element
+from tassa.xml.tokens import Token
+from tassa.xml.values import Value, as_boolean, as_string
+
+#: Takes the context node, then the variables by keyword.
+XPath: TypeAlias = Callable[..., Any]
+
+_EXACT_PREFIX, _, _EXACT_NAME = EXACT_STRING.partition(":")
+_OURS = "urn:tassa:xpath"
+_NO_CONTEXT = etree.Element("none")
+_TEMPORAL = ("date", "dateTime", "time", "duration")
+
+
+class CompiledExpression:
+    """Compiles on first use, since a bad expression is a fault only where it is reached.
+
+    A `query` has a context node. A `target` must give nodes that can be written to.
+    """
+
+    def __init__(self, expression: Expression, program: Program, *, query: bool = False, target: bool = False) -> None:
+        self.expression = expression
+        self._program = program
+        self._query = query
+        self._target = target
+        self._xpath: XPath | None = None
+        self._bound: list[tuple[str, Binding, Callable[[Element], Any] | None]] = []
+        self._calls_functions = False
+
+    def evaluate(self, frame: Frame, context: Element | None = None) -> Value:
+        xpath = self._xpath or self._compile()
+        arguments = {}
+        unwritten = None
+        for name, binding, convert in self._bound:
+            value = frame.slots[binding.variable].parts.get(binding.part)
+            if value is None:
+                # XPath may never look at it, as in `$known or $unwritten`.
+                unwritten = unwritten or binding
+            elif convert:
+                arguments[name] = convert(value)
+            else:
+                arguments[name] = value
+                if context is None:  # lxml copies a result node that lies in another document than the context
+                    context = value
+        reset = current_caller.set(_Caller(frame, self.expression)) if self._calls_functions else None
+        try:
+            result: Value = xpath(_NO_CONTEXT if context is None else context, **arguments)
+        except etree.XPathError as error:
+            if unwritten:
+                raise frame.slots[unwritten.variable].uninitialized(unwritten.part) from None
+            raise self._fault(str(error)) from None
+        finally:
+            if reset:
+                current_caller.reset(reset)
+        return result
+
+    def _compile(self) -> XPath:
+        expression, dialect = self.expression, self._program.dialect
+        prefixes = prefixes_at(expression.element)
+        if missing := unsupported_in(expression.text, prefixes, expression.language):
+            raise not_run(missing, expression.place)
+        tokens = self._bind(significant(expression.text))
+        if not tokens:
+            raise self._fault("it is empty")
+        called = {namespace for _, namespace, _ in prefixed_calls(expression.text, prefixes)}
+        self._calls_functions = bool(called)
+        try:
+            xpath = self._as_xpath_1(tokens, prefixes, called)
+        except etree.XPathError as error:
+            if not (expression.language == XPATH_2 or dialect.lenient):
+                raise self._fault(f"it is not XPath 1.0: {error}") from None
+            xpath = self._as_xpath_2(tokens, prefixes)
+        self._xpath = xpath
+        return xpath
+
+    def _bind(self, tokens: tuple[Token, ...]) -> list[Token]:
+        """Give each variable a plain name. A simple value that a path goes on from is passed as its node."""
+        names: dict[Binding, str] = {}
+        renamed = []
+        for token, following in zip(tokens, (*tokens[1:], None), strict=False):
+            known = self.expression.variables
+            binding = find_binding(token.text, known, self._program.schemas) if token.kind == "variable" else None
+            if binding and following and following.text in ("/", "//", "["):
+                binding = replace(binding, builtin=None)
+            renamed.append(Token("variable", f"${names.setdefault(binding, f'_{len(names)}')}") if binding else token)
+        self._bound = [(name, binding, binding.convert) for binding, name in names.items()]
+        return renamed
+
+    def _as_xpath_1(self, tokens: list[Token], prefixes: dict[str, str], called: set[str | None]) -> XPath:
+        unprefixed = {token.text for token in tokens if token.kind == "function" and ":" not in token.text}
+        if unknown := unprefixed - XPATH_1_FUNCTIONS:
+            raise etree.XPathSyntaxError(f"there is no function {min(unknown)}()")
+        has_dates = self.expression.language == XPATH_2 and any(each.builtin in _TEMPORAL for _, each, _ in self._bound)
+        if called & {XSD, XPATH_2_FUNCTIONS} or (has_dates and any(token.kind == "operator" for token in tokens)):
+            raise etree.XPathSyntaxError("it uses the types or functions of XPath 2.0")
+        text = with_exact_strings(tokens, [f"${name}" for name, binding, _ in self._bound if binding.is_number])
+        xpath = _libxml2(text, tuple(prefixes.items()), bool(called), self._target)
+        if self._query or not reads_context(tokens):
+            return xpath
+        if not self._program.dialect.lenient:
+            raise self._fault("it has a path that does not start at a variable")
+        return lambda context, **arguments: xpath(_NO_CONTEXT, **arguments)
+
+    def _as_xpath_2(self, tokens: list[Token], prefixes: dict[str, str]) -> XPath:
+        from tassa.engines.embedded.xpath2 import compile_xpath_2
+
+        self._calls_functions = True
+        types = {name: binding.builtin for name, binding, _ in self._bound}
+        try:
+            return compile_xpath_2(" ".join(token.text for token in tokens), prefixes, types, self.expression.place)
+        except etree.XPathError as error:
+            raise self._fault(str(error)) from None
+
+    def _fault(self, problem: str) -> ProcessFault:
+        return standard_fault("subLanguageExecutionFault", f"cannot evaluate '{self.expression.text}': {problem}")
+
+
+def compile_condition(expression: Expression, program: Program) -> Callable[[Frame], bool]:
+    evaluate = CompiledExpression(expression, program).evaluate
+    return lambda frame: as_boolean(evaluate(frame))
+
+
+def compile_join(expression: Expression, program: Program) -> Callable[[Mapping[str, bool]], bool]:
+    """A join condition's variables are the statuses of the incoming links."""
+
+    def evaluate(statuses: Mapping[str, bool]) -> bool:
+        try:
+            return as_boolean(_libxml2(expression.text, (), False, False)(_NO_CONTEXT, **statuses))
+        except etree.XPathError as error:
+            problem = f"cannot evaluate the join condition '{expression.text}': {error}"
+            raise standard_fault("subLanguageExecutionFault", problem) from None
+
+    return evaluate
+
+
+def clock_of(frame: Frame) -> datetime:
+    scheduler = frame.instance.scheduler
+    return datetime.fromtimestamp(scheduler.epoch + scheduler.now, UTC)
+
+
+@functools.lru_cache(maxsize=4096)
+def _libxml2(text: str, prefixes: tuple[tuple[str, str], ...], calls_functions: bool, target: bool) -> XPath:
+    functions: dict[Any, Any] = {}
+    namespaces = dict(prefixes)
+    if EXACT_STRING in text:
+        functions[_OURS, _EXACT_NAME] = lambda context, value: as_string(value)
+        namespaces[_EXACT_PREFIX] = _OURS
+    if calls_functions:
+        from tassa.bpel.functions.table import bound_functions
+
+        functions |= {key: each for key, each in bound_functions().items() if key[0] in namespaces.values()}
+    # lxml registers every prefix again at each evaluation.
+    used = {prefix: uri for prefix, uri in namespaces.items() if f"{prefix}:" in text}
+    return etree.XPath(text, namespaces=used, extensions=functions or None, regexp=False, smart_strings=target)
+
+
+class _Caller:
+    def __init__(self, frame: Frame, expression: Expression) -> None:
+        self._frame = frame
+        self._expression = expression
+        self._program = frame.instance.program
+        self.process: Process = self._program.process
+        self.instance = frame.instance.id
+
+    @property
+    def now(self) -> datetime:
+        return clock_of(self._frame)
+
+    @property
+    def random(self) -> random.Random:
+        scheduler = self._frame.instance.scheduler
+        # Identifiers that reach live partners must differ from one run to the next.
+        return random.SystemRandom() if scheduler.real_time else scheduler.random
+
+    @property
+    def properties(self) -> Mapping[str, str]:
+        return self._frame.instance.session.composition.descriptors[self.process.name].properties
+
+    def qname(self, prefixed: str) -> str:
+        if prefixed.startswith("{"):
+            return prefixed
+        prefix, _, local = prefixed.rpartition(":")
+        return qname(self._expression.element.nsmap[prefix] if prefix else None, local)
+
+    def variable(self, name: str, part: str | None, query: str | None) -> Value:
+        variable = self._expression.variables[name]
+        if variable.message_type and not part:
+            part = variable.message_type.parts[0].name
+        binding = binding_for(variable, part or WHOLE, self._program.schemas)
+        value = self._frame.slots[variable].read(binding.part)
+        if query:
+            compiled = CompiledExpression(replace(self._expression, text=query), self._program, query=True)
+            return compiled.evaluate(self._frame, value)
+        return binding.convert(value) if binding.convert else [value]
+
+    def variable_property(self, name: str, property_name: str) -> Value:
+        variable, properties = self._expression.variables[name], self._program.properties
+        alias, part = properties.alias_for(property_name, variable, self._expression.place)
+        found = properties.select(alias, self._frame.slots[variable].read(part))
+        return [found] if isinstance(found, Element) else found

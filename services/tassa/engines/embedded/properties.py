@@ -1,0 +1,78 @@
+"""Properties: finding one through its alias, and the values that make up a correlation set (WS-BPEL 2.0 §7, §9)."""
+
+import contextlib
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from lxml import etree
+
+from tassa.bpel.declarations import WHOLE, CorrelationSet, Variable
+from tassa.bpel.thrown import standard_fault
+from tassa.contracts.catalog import Contracts
+from tassa.contracts.messages import Message
+from tassa.contracts.wsdl import MessageType, PropertyAlias
+from tassa.errors import Place, ToolError
+from tassa.xml.nodes import local_name
+from tassa.xml.parser import Element
+from tassa.xml.values import as_string
+
+_TEXT_TYPES = (None, "string", "normalizedString", "token", "anyURI", "NMTOKEN", "hexBinary", "base64Binary", "gYear")
+
+
+class Properties:
+    def __init__(self, contracts: Contracts) -> None:
+        self._contracts = contracts
+        self._aliases = {
+            (alias.property, alias.message_type, alias.element, alias.type): alias for alias in contracts.aliases
+        }
+        self._queries: dict[PropertyAlias, etree.XPath] = {}
+
+    def alias_for(self, name: str, variable: Variable, place: Place) -> tuple[PropertyAlias, str]:
+        """The alias, and the part of the variable that it applies to."""
+        message = variable.message_type.name if variable.message_type else None
+        alias = self._aliases.get((name, message, variable.element, variable.type))
+        if alias is None:
+            raise _no_alias(name, message or variable.element or variable.type or "", place)
+        return alias, alias.part or WHOLE
+
+    def select(self, alias: PropertyAlias, root: Element) -> Any:
+        """The one node, or the value, that the alias leads to."""
+        if not alias.query or alias.query.strip() == "/":
+            return root
+        try:
+            if alias not in self._queries:
+                self._queries[alias] = etree.XPath(alias.query, namespaces=dict(alias.prefixes))
+            found = self._queries[alias](root)
+        except etree.XPathError as error:
+            raise standard_fault("subLanguageExecutionFault", f"the alias at {alias.place} failed: {error}") from None
+        if not isinstance(found, list):
+            return found
+        if len(found) != 1:
+            problem = f"the alias '{alias.query.strip()}' of property '{local_name(alias.property)}'"
+            raise standard_fault("selectionFailure", f"{problem} selects {len(found)} nodes, not one")
+        return found[0]
+
+    def of_message(self, correlation_set: CorrelationSet, kind: MessageType, message: Message) -> tuple[object, ...]:
+        return tuple(self._value(name, kind, message, correlation_set.place) for name in correlation_set.properties)
+
+    def _value(self, name: str, kind: MessageType, message: Message, place: Place) -> object:
+        alias = self._aliases.get((name, kind.name, None, None))
+        part = alias.part if alias else None
+        if len(kind.parts) == 1:
+            part = part or kind.parts[0].name
+            alias = alias or self._aliases.get((name, None, kind.parts[0].element, kind.parts[0].type))
+        if alias is None:
+            raise _no_alias(name, kind.name, place)
+        if part not in message.parts:
+            raise standard_fault("selectionFailure", f"the message has no part '{part}' for '{local_name(name)}'")
+        text = as_string(self.select(alias, message.parts[part])).strip()
+        declared = self._contracts.properties[name].type
+        if declared and self._contracts.schemas.builtin(declared) not in _TEXT_TYPES:
+            with contextlib.suppress(InvalidOperation):
+                return number if (number := Decimal(text)).is_finite() else text
+        return text
+
+
+def _no_alias(name: str, kind: str, place: Place) -> ToolError:
+    problem = f"property '{local_name(name)}' has no alias for '{local_name(kind)}'"
+    return ToolError(f"{problem}; add a propertyAlias to the WSDL", place)

@@ -1,0 +1,50 @@
+"""What happens around every activity: its events, the activity limit, and the chance for another branch to run."""
+
+from tassa.bpel.activities import Activity, Exit, Rethrow, Throw
+from tassa.bpel.thrown import ProcessFault
+from tassa.engines.embedded.frames import Frame, Perform, Step
+from tassa.engines.embedded.tasks import Run
+from tassa.errors import Place, ToolError
+from tassa.events.trace import ActivityCompleted, ActivityStarted, BranchRef, BranchTaken
+
+
+def traced(activity: Activity, perform: Perform) -> Step:
+    ref, place, unsupported = activity.ref, activity.place, activity.unsupported
+    # These do their whole job by never returning.
+    completes_first = isinstance(activity, Throw | Rethrow | Exit)
+
+    def step(frame: Frame) -> Run:
+        instance = frame.instance
+        loop, budget = instance.loop, instance.budget
+        if loop.ready:
+            loop.ready.append(loop.current)
+            yield
+        budget.left -= 1
+        if budget.left < 0:
+            raise budget.exhausted(place)
+        if ref:
+            instance.emit(ActivityStarted(instance.scheduler.now, instance.id, ref))
+            if completes_first:
+                instance.emit(ActivityCompleted(instance.scheduler.now, instance.id, ref))
+        if unsupported:
+            raise not_run(unsupported, place)
+        try:
+            if (run := perform(frame)) is not None:
+                yield from run
+        except ProcessFault as fault:
+            instance.report(fault, ref, frame)
+            raise
+        if ref:
+            instance.emit(ActivityCompleted(instance.scheduler.now, instance.id, ref))
+
+    return step
+
+
+def take_branch(frame: Frame, branch: BranchRef | None) -> None:
+    if branch:
+        instance = frame.instance
+        instance.emit(BranchTaken(instance.scheduler.now, instance.id, branch))
+
+
+def not_run(what: str, place: Place) -> ToolError:
+    return ToolError(f"TASSA does not run {what}; replace this activity with a template step", place)

@@ -1,0 +1,91 @@
+"""XPath 2.0 through elementpath, behind the calling convention of lxml's compiled XPath."""
+
+import functools
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import Any
+
+import elementpath
+from elementpath import datatypes
+from lxml import etree
+
+from tassa.bpel.functions.caller import current_caller
+from tassa.bpel.functions.table import bound_functions
+from tassa.bpel.support import XPATH_2_FUNCTIONS, prefixed_calls
+from tassa.engines.embedded.steps import not_run
+from tassa.errors import Place
+from tassa.xml.nodes import XSD
+from tassa.xml.parser import Element
+from tassa.xml.values import Value
+
+_WHOLE_NUMBERS = ("int", "short", "byte", "long", "integer", "unsignedInt", "unsignedShort", "unsignedByte")
+_TYPED: dict[str | None, Callable[[Any], Any]] = {
+    "dateTime": datatypes.DateTime10.fromstring,
+    "date": datatypes.Date10.fromstring,
+    "time": datatypes.Time.fromstring,
+    "duration": datatypes.Duration.fromstring,
+    "decimal": Decimal,
+    **dict.fromkeys(_WHOLE_NUMBERS, int),
+}
+_ERRORS = (elementpath.ElementPathError, ValueError, TypeError, ArithmeticError, RecursionError)
+
+
+def compile_xpath_2(
+    text: str, prefixes: Mapping[str, str], types: Mapping[str, str | None], place: Place
+) -> Callable[..., Value]:
+    """`types` names the XSD type of each variable that has a simple value."""
+    parser = elementpath.XPath2Parser({"xs": XSD, "fn": XPATH_2_FUNCTIONS, **prefixes})
+    try:
+        for prefixed, namespace, name in dict.fromkeys(prefixed_calls(text, prefixes)):
+            if function := bound_functions().get((namespace or "", name)):
+                parser.external_function(_adapted(function), name, prefixed.partition(":")[0])
+        tree = parser.parse(text)
+    except _ERRORS as error:
+        if "XPST0017" in str(error) and "unknown function" in str(error):
+            raise not_run(f"a function of this expression ({error})", place) from None
+        raise etree.XPathSyntaxError(str(error)) from None
+
+    def evaluate(context: Element, **variables: Any) -> Value:
+        try:
+            typed = {name: _TYPED.get(types[name], _same)(value) for name, value in variables.items()}
+            now = current_caller.get().now
+            dynamic = elementpath.XPathContext(context.getroottree(), item=context, variables=typed, current_dt=now)
+            return _as_xpath_1(list(tree.select(dynamic)), tree.string_value)
+        except _ERRORS as error:
+            raise etree.XPathEvalError(str(error)) from None
+
+    return evaluate
+
+
+def _adapted(function: Callable[..., Value]) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        listed = (argument if isinstance(argument, list) else [argument] for argument in arguments)
+        result = function(None, *map(functools.partial(_as_xpath_1, as_text=str), listed))
+        if isinstance(result, list):
+            return [
+                elementpath.get_node_tree(node, fragment=True) if isinstance(node, Element) else node for node in result
+            ]
+        return result
+
+    return call
+
+
+def _as_xpath_1(items: list[Any], as_text: Callable[[Any], str]) -> Value:
+    if len(items) == 1 and not isinstance(items[0], elementpath.XPathNode):
+        return items[0] if isinstance(items[0], bool | float) else _atomic(items[0], as_text)
+    return [_node(item, as_text) for item in items]
+
+
+def _atomic(item: Any, as_text: Callable[[Any], str]) -> Value:
+    exact = isinstance(item, int | Decimal) and Decimal(repr(float(item))) == item
+    return float(item) if exact else as_text(item)
+
+
+def _node(item: Any, as_text: Callable[[Any], str]) -> Any:
+    if isinstance(item, elementpath.ElementNode):
+        return item.value
+    return item.string_value if isinstance(item, elementpath.XPathNode) else as_text(item)
+
+
+def _same(value: Any) -> Any:
+    return value
