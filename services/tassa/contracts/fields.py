@@ -120,6 +120,7 @@ def child_named(schemas: Schemas, parent: str, shape: Type, path: Path) -> Eleme
         return declared
     if not wildcards or _is_misspelling(key, fields):
         raise unknown_field(shape, path)
+    wildcards = tuple(each for each in wildcards if not each.strict) or wildcards
     listed = (namespace for each in wildcards if not each.excluded for namespace in each.namespaces)
     possible = (each for each in ("", namespace_of(parent), *listed) if any(w.allows(each) for w in wildcards))
     name = key if key.startswith("{") else qname(next(possible, FOREIGN), key)

@@ -20,7 +20,7 @@ from tassa.xml.parser import Element
 # Optional content is generated too, since a process often reads it, until the message stops being easy to read.
 _RICH_DEPTH = 6
 _RICH_ELEMENTS = 150
-_MOST_STEPS = 50_000
+_MOST_STEPS = 20_000
 _NEEDS_A_DOCUMENT = ("IDREF", "IDREFS", "ENTITY", "ENTITIES", "NOTATION")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from random import Random
 
 from tassa.contracts.fields import Data, FieldError, Path, dotted, fields_of, is_xml, takes_text
+from tassa.contracts.headers import build_headers, header_data, header_differences
 from tassa.contracts.mapping import build_element, element_data, parse_fragment
 from tassa.contracts.matching import check_expectation, element_differences, xml_differences
 from tassa.contracts.messages import Message
@@ -25,17 +26,22 @@ class MessageShape:
     """The parts of a message type. A variable of an element or a type is a message of one part, with its name.
 
     A mapping's keys are the fields of a single part, or the names of the parts if there are several or the one has
-    a simple type. Whatever cannot be such a message raises `FieldError`.
+    a simple type. Whatever cannot be such a message raises `FieldError`. `headers` are the parts that a
+    binding sends as SOAP headers.
     """
 
-    def __init__(self, schemas: Schemas, parts: Sequence[Part]) -> None:
+    def __init__(self, schemas: Schemas, parts: Sequence[Part], headers: Sequence[Part] = ()) -> None:
         self.schemas = schemas
+        self.headers = headers
         self.parts = {part.name: part for part in parts}
         self.shapes = {part.name: schemas.part(part) for part in parts}
         self._only = parts[0].name if len(parts) == 1 else None
 
-    def build(self, value: Data) -> Message:
+    def build(self, value: Data, headers: Data = None) -> Message:
         """Values that break the schema are kept as they are; `notes` tells of them."""
+        if headers:
+            body = self.build(value)
+            return Message(body.parts, body.headers + build_headers(self.schemas, self.headers, headers))
         if is_xml(value):
             return self._from_xml(value)
         given = self._by_part(value)
@@ -93,6 +99,12 @@ class MessageShape:
             else:
                 found += element_differences(self.schemas, self._declaration(name, actual), value, actual, path)
         return found
+
+    def header_data(self, message: Message, typed: bool = False) -> dict[str, Data]:
+        return header_data(self.schemas, message.headers, typed)
+
+    def header_differences(self, expected: Data, message: Message) -> list[Difference]:
+        return header_differences(self.schemas, self.headers, expected, message.headers)
 
     def generate(self, random: Random) -> Message:
         """A valid message with plausible values."""

@@ -18,7 +18,7 @@ from tassa.contracts.xsd.lexical import same_value
 from tassa.contracts.xsd.scales import scale_of
 from tassa.contracts.xsd.shapes import SimpleType
 
-_ATTEMPTS = 200
+_ATTEMPTS = 100
 _WIDE = (0, 10_000)
 
 
@@ -75,12 +75,13 @@ def _proposals(simple: SimpleType, random: Random, name: str | None) -> Iterator
         return
     least, most = _lengths(simple)
     for attempt in range(_ATTEMPTS if least < LONGEST // 10 else 4):
-        if facets.patterns and attempt % 4 != 3:
-            pattern = facets.patterns[-1 - attempt // 4 % len(facets.patterns)]
-            low, high = (min(max(end, least), most) for end in ((5, 10) if attempt < 8 else (0, attempt // 4)))
-            yield text_matching(pattern, random, random.randint(low, high))
-        else:
-            yield _guess(simple, random, None)
+        low, high = (min(max(end, least), most) for end in ((5, 10) if attempt < 4 else (0, attempt // 2)))
+        length = random.randint(low, high)
+        for pattern in reversed(facets.patterns):
+            # Where several patterns must hold, the length that one gave is the best guess for the next.
+            yield (text := text_matching(pattern, random, length))
+            length = len(text)
+        yield _guess(simple, random, None)
 
 
 def _guess(simple: SimpleType, random: Random, name: str | None) -> str:

@@ -4,13 +4,13 @@ import functools
 
 from lxml import etree
 
-from tassa.contracts.xsd.builtins import SIMPLE
+from tassa.contracts.xsd.builtins import ANY_SIMPLE_TYPE, SIMPLE
 from tassa.contracts.xsd.shapes import Facets, SimpleType
 from tassa.xml.nodes import XSD, qname
 from tassa.xml.parser import Element
 
 # Their values mean something only within a document; on their own, all that can be checked is their spelling.
-_SPELLED_AS = {"QName": "Name", "NOTATION": "Name", "ENTITY": "NCName", "ENTITIES": "NMTOKENS"}
+_SPELLED_AS = {"QName": "Name", "NOTATION": "Name", "ENTITY": "NCName"}
 
 
 def is_valid(simple: SimpleType, text: str) -> bool:
@@ -47,7 +47,7 @@ def _add(parent: Element, kind: str, **attributes: str) -> Element:
 
 def _declare(simple: SimpleType, parent: Element) -> None:
     # Patterns of one restriction are alternatives, so each pattern that must hold takes a restriction of its own.
-    builtin = SIMPLE[simple.builtin]
+    builtin = ANY_SIMPLE_TYPE if simple.item else SIMPLE[simple.builtin]
     patterns = [[("pattern", each)] for each in simple.facets.patterns if each not in builtin.facets.patterns]
     choices = [("enumeration", each) for each in simple.facets.enumeration]
     respaced = simple.primitive == "string" and simple.facets.white_space != builtin.facets.white_space
@@ -62,7 +62,7 @@ def _declare(simple: SimpleType, parent: Element) -> None:
         union = _add(base, "union")
         for member in simple.members:
             _declare(member, union)
-    elif simple.item and not builtin.item:
+    elif simple.item:
         _declare(simple.item, _add(base, "list"))
     else:
         name = "string" if simple.builtin == "anySimpleType" else _SPELLED_AS.get(simple.builtin, simple.builtin)
