@@ -16,7 +16,8 @@ SERVICE = """
 <message name="In"><part name="body" element="t:root"/><part name="ticket" type="xs:string"/></message>
 <message name="Out"><part name="total" type="t:Money"/></message>
 <portType name="Shop">
-  <operation name="order"><input message="w:In"/><output message="w:Out"/><fault name="sold" message="w:Out"/></operation>
+  <operation name="order"><input message="w:In"/><output message="w:Out"/>
+    <fault name="sold" message="w:Out"/></operation>
   <operation name="cancel"><input message="w:In"/></operation>
 </portType>
 <binding name="Soap" type="w:Shop"><soap:binding style="rpc"/>

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
@@ -121,7 +121,11 @@ def _moments(primitive: str, facets: Facets) -> Scale:
     year = 2030 if "year" in _SPELLINGS[primitive] else 2000
     last = datetime(year, 1 if primitive in ("time", "gDay") else 12, 1 if primitive == "time" else 28, 23, tzinfo=UTC)
     first, final = (steps(_SPELLINGS[primitive].format(each)) or 0 for each in (_EPOCH.replace(year), last))
-    return Scale(*_ends(facets, steps), (int(first), int(final)), spell)
+    scale = Scale(*_ends(facets, steps), (int(first), int(final)), spell)
+    if year == 2000 and scale.least is not None and scale.least > first:
+        # Without a year, values come round again: what lies past the usual ones is an early value.
+        return replace(scale, usual=(scale.least, scale.least))
+    return scale
 
 
 def _at(seconds: int) -> datetime:

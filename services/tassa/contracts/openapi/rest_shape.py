@@ -1,0 +1,240 @@
+"""A REST request or response as users write it, expect it and read it."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from random import Random
+from typing import cast
+
+from tassa.contracts.fields import Data, FieldError, is_xml, scalar_text
+from tassa.contracts.messages import Message
+from tassa.contracts.openapi.bodies import BODY, Body, RestMessage, fields_with, parsed_body, rest_message, written_body
+from tassa.contracts.openapi.json_values import Json, as_written, is_json, to_json, written_json
+from tassa.contracts.openapi.matching import ABSENT, check_json, json_differences, whole_differences
+from tassa.contracts.openapi.operations import JSON, Format, Payload, RestOperation, format_of
+from tassa.contracts.openapi.outline import Schema, any_of, others_of, properties_of, types_of
+from tassa.contracts.openapi.validation import Direction, json_violations
+from tassa.errors import InputError
+from tassa.xml.compare import NOTHING, Difference, compare, quoted
+from tassa.xml.parser import parse_message
+
+STATUS = "status"
+
+_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_MEDIA_TYPES = {"json": JSON, "xml": "application/xml"}
+
+
+class RestShape:
+    """An operation's request, or with `status` its response. That of 200 stands for every successful response.
+
+    A mapping's keys are the parameters and the body's fields; the key `body` gives the body as a whole.
+    """
+
+    def __init__(self, name: str, operation: RestOperation, status: int | None = None) -> None:
+        self.name = name
+        self.operation = operation
+        self.direction: Direction = "request" if status is None else "reply"
+        successes = {key: each for key, each in operation.responses.items() if key[0] == "2" and status == 200}
+        self.status = next((int(key) for key in sorted(successes) if key.isdecimal()), status)
+        self.payload = self._payload(self.status) or Payload()
+        self.parameters = {each.name: each for each in self.payload.parameters if status is None}
+        payloads = successes.values() or [self.payload]
+        self.body_schema = any_of([schema for payload in payloads for schema in payload.contents.values()])
+        self._has_body = any(payload.contents for payload in payloads)
+
+    @cached_property
+    def schema(self) -> Schema:
+        """Of the mapping: the parameters and the body's fields together."""
+        is_object = self._has_body and "object" in (types_of(self.body_schema) or {"object"})
+        others = others_of(self.body_schema) if is_object else None if self.operation.declared else {}
+        properties = {BODY: self.body_schema} if self._has_body else {}
+        properties |= {name: each.schema for name, each in self.parameters.items()}
+        properties |= properties_of(self.body_schema)
+        return {
+            "type": ["object"],
+            "properties": properties,
+            "additionalProperties": False if others is None else others,
+        }
+
+    def build(self, value: Data, headers: Data = None) -> RestMessage:
+        """Values that break the contract are kept as they are; `notes` tells of them."""
+        given = _headers(headers)
+        status = _status(given.pop(STATUS)) if self.status and STATUS in given else self.status
+        contents = (self._payload(status) or self.payload).contents
+        if "content-type" in given:
+            contents = {given["content-type"]: schema_for(contents, given.pop("content-type"))}
+        parameters, content = self._split(value)
+        path = (BODY,) if self._names_the_body(value) else ()
+        body = None if content is ABSENT else self._body(contents, content, path)
+        return rest_message(body, parameters, given, status)
+
+    def notes(self, message: Message) -> list[str]:
+        try:
+            return self.violations(message)
+        except InputError:
+            return []
+
+    def violations(self, message: Message) -> list[str]:
+        """How a message breaks the contract. Raises InputError if that cannot be told."""
+        if not self.operation.declared:
+            raise InputError("a service without a contract cannot be validated; give it `openapi`, or drop `validate`")
+        rest = cast(RestMessage, message)
+        if (payload := self._payload(rest.status)) is None:
+            return [f"the status {rest.status} is not declared"]
+        return [*self._parameter_violations(payload, rest), *self._body_violations(payload, rest.body)]
+
+    def data(self, message: Message, typed: bool = False) -> dict[str, Data]:
+        """The mapping that `build` takes. With `typed`, booleans and numbers are Python's own."""
+        rest = cast(RestMessage, message)
+        fields = fields_with(rest.body, rest.parameters)
+        return fields if typed else cast(dict[str, Data], as_written(fields))
+
+    def check(self, expected: Data) -> None:
+        """Refuse an expectation that names a field that cannot exist."""
+        if isinstance(expected, Mapping):
+            check_json(self.schema, expected)
+        elif not is_json(expected) and not is_xml(expected):
+            check_json(self.body_schema, expected)
+
+    def differences(self, expected: Data, message: Message) -> list[Difference]:
+        """A mapping checks only the fields that it names; JSON text and XML text are compared whole."""
+        self.check(expected)
+        rest = cast(RestMessage, message)
+        actual = rest.body.value if rest.body else ABSENT
+        if expected is None:
+            return []
+        if is_xml(expected):
+            if rest.body is None or rest.body.xml is None:
+                return [Difference("", "XML", quoted(rest.body.text) if rest.body else NOTHING)]
+            return compare(parse_message(expected), rest.body.xml)
+        if is_json(expected):
+            return list(whole_differences(written_json(expected), actual))
+        if not isinstance(expected, Mapping):
+            return list(json_differences(self.body_schema, expected, actual))
+        if self.status and expected and BODY not in expected and not isinstance(actual, dict):
+            # A body of another kind must not satisfy a mapping that only asks for fields to be absent.
+            return [Difference("", "an object", quoted(rest.body.text) if rest.body else NOTHING)]
+        fields = {BODY: actual} if self._names_the_body(expected) else {}
+        return list(json_differences(self.schema, expected, fields | fields_with(rest.body, rest.parameters)))
+
+    def header_data(self, message: Message, typed: bool = False) -> dict[str, Data]:
+        """By lower-case name, with a response's `status`."""
+        rest = cast(RestMessage, message)
+        status = {STATUS: rest.status if typed else str(rest.status)} if rest.status else {}
+        return {**({"content-type": rest.body.media_type} if rest.body else {}), **rest.http_headers, **status}
+
+    def header_differences(self, expected: Data, message: Message) -> list[Difference]:
+        if not isinstance(expected or {}, Mapping):
+            raise FieldError("HTTP headers are a mapping by name")
+        found = self.header_data(message)
+        return [
+            difference
+            for name, value in (expected or {}).items()
+            for difference in json_differences({}, value, found.get(str(name).lower(), ABSENT), (str(name),))
+        ]
+
+    def generate(self, random: Random) -> RestMessage:
+        """A valid message, with the parameters that are required."""
+        from tassa.contracts.openapi.generation import generate_json
+
+        required = (each for each in self.payload.parameters if each.required)
+        values = {each.name: generate_json(each.schema, random, self.direction, each.name) for each in required}
+        body = None
+        for media_type, schema in list(self.payload.contents.items())[:1]:
+            content = generate_json(schema or {"type": ["object"]}, random, self.direction)
+            body = written_body(media_type, schema, content, self.name)
+        headers = _headers(as_written(values)) if self.status else {}
+        return rest_message(body, {} if self.status else values, headers, self.status)
+
+    def sample(self, random: Random) -> dict[str, Data]:
+        return self.data(self.generate(random))
+
+    def _payload(self, status: int | None) -> Payload | None:
+        return self.operation.request if status is None else self.operation.response(status)
+
+    def _names_the_body(self, value: Data) -> bool:
+        return (
+            isinstance(value, Mapping)
+            and BODY in value
+            and BODY not in (*properties_of(self.body_schema), *self.parameters)
+        )
+
+    def _split(self, value: Data) -> tuple[dict[str, Json], Data]:
+        """The parameters, and what is left for the body. A key that names both goes into both."""
+        if not isinstance(value, Mapping):
+            return {}, ABSENT if value in (None, "") else value
+        whole = self._names_the_body(value)
+        rest = {key: item for key, item in value.items() if not (whole and key == BODY)}
+        in_body = properties_of(self.body_schema)
+        in_query = self.status is None and not self.operation.declared and (whole or not self._has_body)
+        check_json(self.schema, rest)
+        parameters = {
+            key: to_json(self.parameters[key].schema, item, (key,)) if key in self.parameters else item
+            for key, item in rest.items()
+            if (key in self.parameters or in_query) and item != []
+        }
+        fields = {
+            key: item for key, item in rest.items() if key in in_body or (key not in self.parameters and not in_query)
+        }
+        if whole and (extra := [key for key in fields if key not in parameters]):
+            raise FieldError(f"'{extra[0]}' is no parameter, and `body` is given too; move it there", (extra[0],))
+        if whole:
+            return parameters, value[BODY]
+        return parameters, fields if fields or (self._has_body and (self.payload.required or not rest)) else ABSENT
+
+    def _body(self, contents: Mapping[str, Schema], content: Data, path: tuple[str, ...]) -> Body:
+        kind: Format | None = "xml" if is_xml(content) else "json" if is_json(content) else None
+        offered = [each for each in contents if kind in (None, format_of(each)) or format_of(each) == "text"]
+        media_type = next((each for each in offered if "*" not in each), _MEDIA_TYPES[kind or "json"])
+        schema = schema_for(contents, media_type)
+        if kind is None:
+            return written_body(media_type, schema, to_json(schema, content, path), self.name)
+        try:
+            return parsed_body(media_type, schema, content.lstrip("\ufeff").strip().encode(errors="replace"), "utf-8")
+        except InputError as error:
+            raise FieldError(f"{error.problem}; correct it", path) from None
+
+    def _parameter_violations(self, payload: Payload, message: RestMessage) -> list[str]:
+        found = []
+        for each in payload.parameters:
+            header = message.http_headers.get(each.name.lower()) if each.location == "header" else None
+            if each.name in message.parameters or header is not None:
+                value = message.parameters[each.name] if header is None else to_json(each.schema, header)
+                found += json_violations({"properties": {each.name: each.schema}}, {each.name: value}, self.direction)
+            elif each.required:
+                found.append(f"the {each.location} parameter '{each.name}' is missing")
+        return found
+
+    def _body_violations(self, payload: Payload, body: Body | None) -> list[str]:
+        if body is None:
+            return ["the body is missing"] if payload.required and self.operation.method != "HEAD" else []
+        if not any("*" in each or format_of(each) == format_of(body.media_type) for each in payload.contents):
+            return [f"the body is {body.media_type}, but the contract has {', '.join(payload.contents) or 'none'}"]
+        return json_violations(schema_for(payload.contents, body.media_type), body.value, self.direction)
+
+
+def schema_for(contents: Mapping[str, Schema], media_type: str) -> Schema:
+    """That of the media type, or else of one in the same format, or else of the first."""
+    essence = media_type.partition(";")[0].strip().lower()
+    nearest = min(contents, key=lambda each: (each != essence, format_of(each) != format_of(essence)), default=None)
+    return {} if nearest is None else contents[nearest]
+
+
+def _headers(value: Data) -> dict[str, str]:
+    if not isinstance(value or {}, Mapping):
+        raise FieldError("HTTP headers are a mapping by name")
+    headers = {}
+    for name, item in (value or {}).items():
+        text = ",".join(scalar_text(each, (name,)) for each in (item if isinstance(item, list) else [item]))
+        if not _HEADER_NAME.fullmatch(str(name)) or re.search(r"[^\t\x20-\x7e\xa0-\xff]", text):
+            raise FieldError(
+                f"the header '{name}' cannot be sent; use one line of Latin-1 text, under a plain name", (name,)
+            )
+        headers[str(name).lower()] = text
+    return headers
+
+
+def _status(text: str) -> int:
+    if not re.fullmatch(r"[2-5][0-9][0-9]", text):
+        raise FieldError(f"the status is '{text}'; give a number from 200 to 599", (STATUS,))
+    return int(text)
