@@ -1,0 +1,1 @@
+"""The web portal: pages for all that the REST API does."""

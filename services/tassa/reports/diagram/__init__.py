@@ -1,0 +1,1 @@
+"""The process diagram: an outline of plain data, laid out as shapes, drawn as SVG."""

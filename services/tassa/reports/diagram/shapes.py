@@ -1,0 +1,84 @@
+"""What a laid-out diagram consists of. Lengths are CSS pixels, and y grows downwards."""
+
+import unicodedata
+from dataclasses import dataclass, field
+
+from tassa.reports.diagram.outline import Node
+
+LETTER = 7
+"""A generous width for one letter, since the font is the reader's and cannot be measured here."""
+
+Point = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Box:
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Card:
+    """An activity. A `head` opens a structured activity, and is smaller than the card of a basic one."""
+
+    node: Node
+    box: Box
+    title: str
+    subtitle: str
+    head: bool
+
+
+@dataclass(frozen=True)
+class Frame:
+    box: Box
+    kind: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Wire:
+    """Control flow. It lies on a case's path if its `branch` was taken, or else if all `activities` were reached."""
+
+    points: tuple[Point, ...]
+    activities: tuple[int, ...]
+    branch: int | None = None
+    arrow: bool = False
+
+
+@dataclass(frozen=True)
+class Caption:
+    """The condition of an arm, centred on `at`."""
+
+    at: Point
+    text: str
+    whole: str
+    branch: int | None
+
+    @property
+    def width(self) -> int:
+        return text_width(self.text) + 12
+
+
+@dataclass
+class Canvas:
+    """`extents` holds all that an activity takes up, with what it contains: links start and end there."""
+
+    width: int
+    height: int
+    frames: list[Frame] = field(default_factory=list)
+    wires: list[Wire] = field(default_factory=list)
+    captions: list[Caption] = field(default_factory=list)
+    cards: list[Card] = field(default_factory=list)
+    extents: dict[int, tuple[Point, Point]] = field(default_factory=dict)
+
+
+def text_width(text: str) -> int:
+    return sum(2 * LETTER if unicodedata.east_asian_width(letter) in "WF" else LETTER for letter in text)
+
+
+def clipped(text: str, letters: int) -> str:
+    """Shortened in the middle, because the names of one process tend to differ at their ends."""
+    half = letters // 2
+    return text if len(text) <= letters else f"{text[: half - 1]}…{text[-half:]}"
