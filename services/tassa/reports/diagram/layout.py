@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 from tassa.reports.diagram.outline import Lane, Node, Outline
 from tassa.reports.diagram.shapes import Box, Canvas, Caption, Card, Frame, Wire, clipped, text_width
@@ -87,13 +88,10 @@ class _Layout:
         """The flow's activities by position, each in a row below those that its links come from."""
         children = [lane.body for lane in flow.lanes if lane.body]
         owner = {inner.id: index for index, child in enumerate(children) for inner in child.walk()}
-        order = TopologicalSorter(
-            {
-                index: {owner[source] for source in self.sources[_first(child).id] if source in owner} - {index}
-                | {owner[source] for source in self.sources[child.id] if source in owner} - {index}
-                for index, child in enumerate(children)
-            }
-        )
+        order: TopologicalSorter[int] = TopologicalSorter()
+        for index, child in enumerate(children):
+            sources = self.sources[child.id] + self.sources[_first(child).id]
+            order.add(index, *{owner[source] for source in sources if source in owner} - {index})
         try:
             order.prepare()
         except CycleError:
@@ -144,16 +142,22 @@ def _column(blocks: Sequence[Block], gap: int = GAP) -> Block:
 def _axes(blocks: Sequence[Block]) -> list[int]:
     """Where the axes of blocks side by side lie, from the middle between the first and the last."""
     axes = [0]
-    for before, block in zip(blocks, blocks[1:], strict=False):
+    for before, block in pairwise(blocks):
         axes.append(axes[-1] + before.right + GAP + block.left)
     return [axis - axes[-1] // 2 for axis in axes]
 
 
 def _fork(node: Node, lanes: Sequence[Lane], bodies: Sequence[Block]) -> Block:
     """Lanes that part and meet again."""
-    captions = [clipped(lane.label, max(24, body.width // 8)) for lane, body in zip(lanes, bodies, strict=True)]
+    captions = [
+        clipped(lane.label, min(max(26, body.width // 7), 48)) for lane, body in zip(lanes, bodies, strict=True)
+    ]
     blocks = [_widened(body, text_width(text) // 2 + 6) for body, text in zip(bodies, captions, strict=True)]
     axes = _axes(blocks)
+    tallest = max(range(len(blocks)), key=lambda index: blocks[index].height)
+    if blocks[tallest].height > sum(block.height for block in blocks) * 2 / 3:
+        # The main way goes straight on, or nested decisions would make a staircase.
+        axes = [axis - axes[tallest] for axis in axes]
     top = PAD + GAP + (CAPTION_ROOM if any(captions) else 0)
     height = top + max(block.height for block in blocks) + PAD
 
