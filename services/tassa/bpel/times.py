@@ -16,7 +16,7 @@ def after(start: datetime, duration: str) -> datetime:
     try:
         end: datetime = start + isodate.parse_duration(duration)
     except (OverflowError, ValueError):
-        return (datetime.min if duration.startswith("-") else datetime.max).replace(tzinfo=UTC)
+        return datetime(1 if duration.startswith("-") else 9999, 1, 2, tzinfo=UTC)
     return end
 
 

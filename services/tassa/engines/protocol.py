@@ -86,6 +86,10 @@ class Session(Protocol):
     def send(self, request: Request, answer: Answer) -> Exchange:
         """`answer` is called at most once. A one-way request is `Accepted` at once, and waits for its receive."""
 
+    @property
+    def stalled(self) -> bool:
+        """In real time: whether the engine knows that nothing more will come, as after an invoke was parked."""
+
     def sync(self) -> None:
         """Let instances run until they block, and emit every event up to now."""
 

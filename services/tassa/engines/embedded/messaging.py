@@ -35,7 +35,7 @@ def store(frame: Frame, interaction: Interaction, message: Message) -> None:
     if variable and variable.message_type:
         frame.write(variable, message.parts, message.headers)
     elif variable:
-        frame.write(variable, {WHOLE: part for part in message.parts.values()})
+        frame.write(variable, dict(zip([WHOLE], message.parts.values(), strict=False)))
     for name, holder in interaction.parts.items():
         frame.write(holder, _as_variable(message.parts, name, holder))
 

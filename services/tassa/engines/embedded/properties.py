@@ -63,7 +63,7 @@ class Properties:
             alias = alias or self._aliases.get((name, None, kind.parts[0].element, kind.parts[0].type))
         if alias is None:
             raise _no_alias(name, kind.name, place)
-        if part not in message.parts:
+        if part is None or part not in message.parts:
             raise standard_fault("selectionFailure", f"the message has no part '{part}' for '{local_name(name)}'")
         text = as_string(self.select(alias, message.parts[part])).strip()
         declared = self._contracts.properties[name].type

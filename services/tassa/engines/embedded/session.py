@@ -34,6 +34,8 @@ class Budget:
 
 
 class EmbeddedSession:
+    stalled = False
+
     def __init__(
         self,
         composition: Composition,

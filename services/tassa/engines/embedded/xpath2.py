@@ -15,7 +15,6 @@ from tassa.bpel.support import XPATH_2_FUNCTIONS, prefixed_calls
 from tassa.engines.embedded.steps import not_run
 from tassa.errors import Place
 from tassa.xml.nodes import XSD
-from tassa.xml.parser import Element
 from tassa.xml.values import Value
 
 _WHOLE_NUMBERS = ("int", "short", "byte", "long", "integer", "unsignedInt", "unsignedShort", "unsignedByte")
@@ -45,7 +44,7 @@ def compile_xpath_2(
             raise not_run(f"a function of this expression ({error})", place) from None
         raise etree.XPathSyntaxError(str(error)) from None
 
-    def evaluate(context: Element, **variables: Any) -> Value:
+    def evaluate(context: Any, **variables: Any) -> Value:
         try:
             typed = {name: _TYPED.get(types[name], _same)(value) for name, value in variables.items()}
             now = current_caller.get().now
@@ -61,11 +60,7 @@ def _adapted(function: Callable[..., Value]) -> Callable[..., Any]:
     def call(*arguments: Any) -> Any:
         listed = (argument if isinstance(argument, list) else [argument] for argument in arguments)
         result = function(None, *map(functools.partial(_as_xpath_1, as_text=str), listed))
-        if isinstance(result, list):
-            return [
-                elementpath.get_node_tree(node, fragment=True) if isinstance(node, Element) else node for node in result
-            ]
-        return result
+        return list(map(_wrapped, result)) if isinstance(result, list) else result
 
     return call
 
@@ -85,6 +80,10 @@ def _node(item: Any, as_text: Callable[[Any], str]) -> Any:
     if isinstance(item, elementpath.ElementNode):
         return item.value
     return item.string_value if isinstance(item, elementpath.XPathNode) else as_text(item)
+
+
+def _wrapped(node: Any) -> Any:
+    return node if isinstance(node, str) else elementpath.get_node_tree(node, fragment=True)
 
 
 def _same(value: Any) -> Any:

@@ -1,0 +1,108 @@
+"""A service as the runner sees it, whatever its protocol. Only `call` and `serve` touch the wire."""
+
+from collections.abc import Callable, Mapping
+from random import Random
+from typing import Protocol
+
+from msgspec import Struct
+
+from tassa.adapters.transport import HttpRequest, Respond, Tls, Transport
+from tassa.contracts.fields import Data
+from tassa.contracts.messages import Answer, Message
+from tassa.errors import Place
+from tassa.xml.compare import Difference
+
+
+class Shape(Protocol):
+    """A message as users write it, expect it and read it. `MessageShape` documents each method."""
+
+    def build(self, value: Data, headers: Data = None) -> Message: ...
+
+    def notes(self, message: Message) -> list[str]: ...
+
+    def violations(self, message: Message) -> list[str]: ...
+
+    def data(self, message: Message, typed: bool = False) -> dict[str, Data]: ...
+
+    def check(self, expected: Data) -> None: ...
+
+    def differences(self, expected: Data, message: Message) -> list[Difference]: ...
+
+    def header_data(self, message: Message, typed: bool = False) -> dict[str, Data]: ...
+
+    def header_differences(self, expected: Data, message: Message) -> list[Difference]: ...
+
+    def generate(self, random: Random) -> Message: ...
+
+    def sample(self, random: Random) -> dict[str, Data]: ...
+
+
+class ServiceOperation(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def request(self) -> Shape: ...
+
+    @property
+    def reply(self) -> Shape | None:
+        """None for a one-way operation."""
+
+    @property
+    def faults(self) -> Mapping[str, Shape]:
+        """The declared ones, by `Fault.name`: a qualified name for SOAP, a status such as `404` for REST."""
+
+    def fault(self, name: str) -> tuple[str, Shape | None]:
+        """The `Fault.name` that a user means by a name, and the shape of its data if that is known."""
+
+
+class ServiceSpec(Struct, frozen=True, kw_only=True):
+    """An entry of `services`. `options` holds the keys that the protocol reads itself, such as `port`."""
+
+    name: str
+    place: Place
+    wsdl: str | None = None
+    openapi: str | None = None
+    protocol: str | None = None
+    options: Mapping[str, Data] = {}
+
+
+class Destination(Struct, frozen=True, kw_only=True):
+    """Where and how one call goes. `auth` is the entry's mapping, with its expressions filled in.
+
+    `reply_to` and `session` say where a callback is to go. A callback itself has `answers`: the `Incoming` it answers.
+    """
+
+    address: str
+    timeout: float = 60.0
+    auth: Mapping[str, Data] | None = None
+    tls: Tls | None = None
+    reply_to: str | None = None
+    session: str | None = None
+    answers: "Incoming | None" = None
+
+
+class Incoming(Struct, frozen=True, kw_only=True):
+    """A request that TASSA took. `session` is the `Destination.session` of the call that it answers, if it says so."""
+
+    operation: str
+    message: Message
+    reply_to: str | None = None
+    session: str | None = None
+    #: What the adapter needs in order to answer in the peer's own terms.
+    context: object = None
+
+
+class Service(Protocol):
+    @property
+    def address(self) -> str | None:
+        """The one that its contract gives."""
+
+    @property
+    def operations(self) -> Mapping[str, ServiceOperation]: ...
+
+    def call(self, transport: Transport, to: Destination, operation: str, message: Message, answer: Answer) -> None:
+        """`answer` is called exactly once, on any thread."""
+
+    def serve(self, request: HttpRequest, respond: Respond, take: Callable[[Incoming, Answer], None]) -> None:
+        """Play the service. A request that is no operation of it is refused here, and never reaches `take`."""

@@ -1,0 +1,59 @@
+"""The only way to the network. The command line's is direct; a shard's asks its parent, which holds the egress guard."""
+
+from collections.abc import Callable, Mapping
+from typing import Protocol, TypeAlias
+
+from msgspec import Struct
+
+from tassa.contracts.messages import Failure
+
+
+class Tls(Struct, frozen=True):
+    """PEM text, not paths, since the side that connects may not have the project's files."""
+
+    ca: str | None = None
+    certificate: str | None = None
+    key: str | None = None
+    password: str | None = None
+
+
+class HttpRequest(Struct, frozen=True):
+    """Header names are lower case. `url` is absolute, also in a request that a listener took."""
+
+    method: str
+    url: str
+    headers: Mapping[str, str] = {}
+    body: bytes = b""
+    timeout: float = 60.0
+    tls: Tls | None = None
+
+
+class HttpResponse(Struct, frozen=True):
+    status: int
+    headers: Mapping[str, str] = {}
+    body: bytes = b""
+
+
+#: Given to a listener's client, a `Failure` drops the connection.
+Respond: TypeAlias = Callable[[HttpResponse | Failure], None]
+Handler: TypeAlias = Callable[[HttpRequest, Respond], None]
+
+
+class Listening(Protocol):
+    @property
+    def url(self) -> str:
+        """Requests to this address, and to any path below it, reach the handler."""
+
+    def close(self) -> None: ...
+
+
+class Transport(Protocol):
+    """No method blocks on a peer. Callbacks come on any thread, and may be called from any thread."""
+
+    def send(self, request: HttpRequest, respond: Respond) -> None:
+        """`respond` is called exactly once, within the request's timeout."""
+
+    def listen(self, handler: Handler, port: int | None = None) -> Listening:
+        """On a free port where none is given. Raises `ToolError` if the port is taken."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,216 @@
+"""What a run set out to do, and what came of it. All is plain data: reports need neither the project nor an engine."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from tassa.errors import Place
+from tassa.events.trace import ActivityRef, BranchRef, TraceEvent
+from tassa.xml.compare import Difference
+
+Verdict: TypeAlias = Literal["pass", "fail", "inconclusive", "error"]
+
+#: From the best to the worst.
+VERDICTS: tuple[Verdict, ...] = ("pass", "inconclusive", "error", "fail")
+
+
+class Assertion(Struct, frozen=True, gc=False):
+    """One expectation that was checked. `problem` is empty if it held."""
+
+    text: str
+    place: Place
+    problem: str = ""
+    differences: tuple[Difference, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return not self.problem
+
+
+class StepResult(Struct, frozen=True, gc=False):
+    """A step that ran. `target` is SERVICE.OPERATION for a call or an await; `at` and `until` are on the case's clock.
+
+    `request` is what the operation was given and `response` what it answered, whichever side TASSA played.
+    """
+
+    kind: str
+    name: str
+    place: Place
+    verdict: Verdict
+    at: float
+    until: float
+    target: str | None = None
+    request: str | None = None
+    response: str | None = None
+    fault: str | None = None
+    covers: tuple[str, ...] = ()
+
+
+class Disagreement(Struct, frozen=True):
+    """The first point at which the two engines part. `deviation` names the known one of ODE that explains it."""
+
+    what: str
+    embedded: str
+    ode: str
+    deviation: str | None = None
+
+
+class CaseResult(Struct, frozen=True, kw_only=True, gc=False):
+    """`known_defect` is set only where the case failed as its test says that it must.
+
+    `execution_ms` is real time, and `elapsed_ms` adds the virtual time that was skipped. `request` and `response` are
+    those of the failed step, or else of the last call. `activities` are the labels of those that completed, in order.
+    `place` is the line of the test that the reason is about, and `activity` the one of the process.
+    """
+
+    name: str
+    test: str
+    set: str | None = None
+    verdict: Verdict
+    reason: str = ""
+    place: Place | None = None
+    activity: ActivityRef | None = None
+    known_defect: str | None = None
+    request: str | None = None
+    response: str | None = None
+    started: str = ""
+    execution_ms: float = 0.0
+    elapsed_ms: float = 0.0
+    activities: tuple[str, ...] = ()
+    asserts: tuple[Assertion, ...] = ()
+    steps: tuple[StepResult, ...] = ()
+    trace: tuple[TraceEvent, ...] = ()
+    notes: tuple[str, ...] = ()
+    template: str = "original"
+    row: dict[str, str] | None = None
+    engine: str = "embedded"
+    live: bool = False
+    disagreement: Disagreement | None = None
+
+
+class PlannedCase(Struct, frozen=True):
+    name: str
+    test: str
+    set: str | None = None
+
+
+class ProcessOutline(Struct, frozen=True):
+    name: str
+    path: str
+    activities: tuple[ActivityRef, ...]
+    branches: tuple[BranchRef, ...]
+
+
+class Gate(Struct, frozen=True):
+    """A `require` line of a set. `test` is None where it is about all of the set's cases."""
+
+    set: str
+    text: str
+    test: str | None
+    measure: str
+    operator: str
+    bound: float
+    place: Place
+
+
+class Cover(Struct, frozen=True):
+    """A test that covers a requirement: as a whole, or with the step at `step`, which may call `operation`."""
+
+    test: str
+    step: Place | None = None
+    operation: str | None = None
+
+
+class Requirement(Struct, frozen=True):
+    id: str
+    text: str
+    kind: str
+    parent: str | None
+    place: Place
+    covers: tuple[Cover, ...] = ()
+
+
+class Outline(Struct, frozen=True, kw_only=True):
+    """What is known before anything runs."""
+
+    dialect: str
+    dialect_inferred: bool = False
+    engine: str = "embedded"
+    seed: int = 0
+    cases: tuple[PlannedCase, ...] = ()
+    processes: tuple[ProcessOutline, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
+    gates: tuple[Gate, ...] = ()
+    min_coverage: float | None = None
+
+
+class Summary(Struct, frozen=True, rename={"passed": "pass"}):
+    passed: int = 0
+    fail: int = 0
+    inconclusive: int = 0
+    error: int = 0
+    known_defects: int = 0
+
+
+class Coverage(Struct, frozen=True):
+    """An activity is covered once it has started, and a branch once it has been taken."""
+
+    activities: int
+    branches: int
+    missed_activities: tuple[ActivityRef, ...]
+    missed_branches: tuple[BranchRef, ...]
+
+    @property
+    def covered_activities(self) -> int:
+        return self.activities - len(self.missed_activities)
+
+    @property
+    def covered_branches(self) -> int:
+        return self.branches - len(self.missed_branches)
+
+
+class GateResult(Struct, frozen=True):
+    """`measured` is None where no case ran that could be measured, and the gate is then missed."""
+
+    gate: Gate
+    measured: float | None
+    met: bool
+
+
+class RequirementResult(Struct, frozen=True):
+    """`verdict` is the worst of its own covers and its descendants', or None if nothing that ran covers any."""
+
+    requirement: Requirement
+    verdict: Verdict | None
+    covers: tuple[tuple[Cover, Verdict | None], ...] = ()
+
+
+class Change(Struct, frozen=True):
+    """How a case differs from the last run."""
+
+    case: str
+    kind: Literal["newly failing", "fixed", "slower"]
+    detail: str = ""
+
+
+class Impact(Struct, frozen=True):
+    """Why `--changed` did or did not choose a test."""
+
+    test: str
+    status: Literal["new", "retestable", "unchanged", "obsolete"]
+    why: str = ""
+
+
+class RunResult(Struct, frozen=True, kw_only=True):
+    """`problems` are the reasons for `exit_status` that are not a case's own: a missed gate, a case that never ran."""
+
+    outline: Outline
+    cases: tuple[CaseResult, ...]
+    summary: Summary
+    coverage: Coverage
+    exit_status: int
+    gates: tuple[GateResult, ...] = ()
+    requirements: tuple[RequirementResult, ...] = ()
+    problems: tuple[str, ...] = ()
+    changes: tuple[Change, ...] = ()
+    impacts: tuple[Impact, ...] = ()
