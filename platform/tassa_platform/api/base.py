@@ -1,0 +1,44 @@
+"""What every endpoint of the REST API is built from."""
+
+from typing import Any, TypeVar, cast
+
+from django.db.models import Model, QuerySet
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from rest_framework.serializers import BaseSerializer
+from rest_framework.viewsets import GenericViewSet
+
+from tassa_platform.tenants.access import Actor
+from tassa_platform.tenants.models import Role
+
+M = TypeVar("M", bound=Model)
+
+
+class TenantViewSet(GenericViewSet[M]):
+    """Sees only the rows of the key's tenant. Add DRF's mixins, and set `queryset` and `serializer_class`."""
+
+    read_role = Role.VIEWER
+    write_role = Role.MEMBER
+    lookup_value_regex = "[0-9a-fA-F-]{36}"
+
+    @property
+    def actor(self) -> Actor:
+        return cast(Actor, self.request.auth)
+
+    def get_queryset(self) -> QuerySet[M]:
+        if getattr(self, "swagger_fake_view", False):
+            return super().get_queryset().none()
+        return super().get_queryset().filter(tenant=self.actor.tenant)
+
+    def valid(self, serializer: type[BaseSerializer[Any]], data: object = None) -> dict[str, Any]:
+        """The checked values of the request's body, or of other data such as its query."""
+        checker = serializer(data=self.request.data if data is None else data, context=self.get_serializer_context())
+        checker.is_valid(raise_exception=True)
+        return dict(checker.validated_data)
+
+
+def download(content: bytes, name: str, content_type: str = "application/octet-stream") -> HttpResponse:
+    """A file that a browser saves and never shows."""
+    return HttpResponse(
+        content, content_type, headers={"Content-Disposition": content_disposition_header(True, name) or ""}
+    )

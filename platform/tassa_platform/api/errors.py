@@ -1,0 +1,95 @@
+"""The one shape of an error: `{"error": {"code", "message", "file", "line", "fields"}}`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from django.core import exceptions as django
+from django.http import Http404
+from django.http.multipartparser import MultiPartParserError
+from rest_framework import exceptions as rest
+from rest_framework.response import Response
+
+from tassa import limits
+from tassa.errors import InputError, TassaError
+from tassa_platform.errors import Refusal, TooOften
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+    fields: dict[str, list[str]] = field(default_factory=dict)
+
+    def document(self) -> dict[str, Any]:
+        # A lone surrogate, quoted from the request, cannot be written as UTF-8.
+        return {"error": asdict(self) | {"message": self.message.encode(errors="replace").decode()}}
+
+
+def explain(error: Exception) -> tuple[int, Problem] | None:
+    """The HTTP status and the words for an error that is the caller's to know. None for a fault of ours."""
+    match error:
+        case Refusal():
+            return error.status, Problem(error.code, str(error))
+        case TassaError(place=place):
+            status, code = (400, "invalid") if isinstance(error, InputError) else (503, "unavailable")
+            return status, Problem(
+                code, str(error), place.file if place else None, place.line or None if place else None
+            )
+        case django.ValidationError():
+            return 400, _invalid(error.message_dict if hasattr(error, "error_dict") else error.messages)
+        case rest.ValidationError():
+            return 400, _invalid(error.detail)
+        case django.PermissionDenied():
+            return 403, Problem("forbidden", str(error))
+        case Http404() | rest.NotFound():
+            return 404, Problem("not_found", "there is no such thing in this tenant; check the address and the key")
+        case django.TooManyFilesSent():
+            return 400, Problem("invalid", limits.UPLOAD_FILES.refusal("the number of files"))
+        case django.RequestDataTooBig():
+            return 400, Problem("invalid", limits.UPLOAD_BYTES.refusal("the request"))
+        case django.SuspiciousOperation() | MultiPartParserError() | rest.ParseError():
+            return 400, Problem("invalid", str(error))
+        case rest.AuthenticationFailed():
+            return 401, Problem("unauthenticated", str(error))
+        case rest.APIException():
+            return error.status_code, Problem(error.default_code, str(error))
+    return None
+
+
+def error_response(error: Exception, context: object) -> Response | None:
+    explained = explain(error)
+    if explained is None:
+        return None
+    status, problem = explained
+    response = Response(problem.document(), status)
+    if status == 401:
+        response["WWW-Authenticate"] = "Bearer"
+    if isinstance(error, TooOften):
+        response["Retry-After"] = str(error.retry_after)
+    return response
+
+
+def _invalid(detail: object) -> Problem:
+    fields: dict[str, list[str]] = {}
+    sentences = []
+    for name, text in _complaints(detail, ""):
+        text = text.encode(errors="replace").decode()
+        sentences.append(f"{name}: {text}" if name else text)
+        if name:
+            fields.setdefault(name.encode(errors="replace").decode(), []).append(text)
+    return Problem("invalid", " ".join(sentences), fields=fields)
+
+
+def _complaints(detail: object, name: str) -> Iterator[tuple[str, str]]:
+    if isinstance(detail, dict):
+        for key, inner in detail.items():
+            whole = key in (django.NON_FIELD_ERRORS, "non_field_errors")
+            yield from _complaints(inner, name if whole else f"{name}.{key}".removeprefix("."))
+    elif isinstance(detail, list):
+        for inner in detail:
+            yield from _complaints(inner, name)
+    else:
+        yield name, str(detail)

@@ -1,0 +1,9 @@
+"""The application that uvicorn serves."""
+
+import os
+
+from django.core.asgi import get_asgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tassa_platform.settings")
+
+application = get_asgi_application()

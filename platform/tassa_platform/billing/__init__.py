@@ -1,0 +1,1 @@
+"""Plans, the ledger of usage, spending caps, invoices and payments."""

@@ -1,0 +1,1 @@
+"""Projects as series of immutable revisions."""

@@ -1,0 +1,58 @@
+"""A project and its revisions."""
+
+from django.db import models
+
+from tassa.files import Files
+from tassa_platform.projects import packs
+from tassa_platform.tenants.models import ONE_LINE, Owned
+
+
+class Project(Owned):
+    name = models.CharField(max_length=100, validators=[ONE_LINE])
+    latest = models.PositiveIntegerField(default=0, editable=False, help_text="The number of the newest revision.")
+    updated = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="one_project_of_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def head(self) -> "Revision":
+        return self.revisions.get(number=self.latest)
+
+    @property
+    def folder(self) -> str:
+        """Where its files lie in the default storage. Deleting the project deletes all below it."""
+        return f"tenants/{self.tenant_id}/projects/{self.pk}"
+
+
+class Revision(Owned):
+    """The project's files at one save. It never changes."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="revisions")
+    number = models.PositiveIntegerField()
+    author = models.TextField()
+    message = models.TextField(blank=True)
+    manifest = models.JSONField(help_text="For each path: its digest, its size and the pack that holds it.")
+    contents = models.JSONField(default=dict, help_text="The names of its processes, templates, tests and sets.")
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_revision_of_a_number")]
+
+    def __str__(self) -> str:
+        return f"{self.project} revision {self.number}"
+
+    @property
+    def entries(self) -> dict[str, packs.Entry]:
+        return {path: packs.Entry(**self.manifest[path]) for path in sorted(self.manifest)}
+
+    def files(self) -> Files:
+        return packs.read(self.entries)
+
+    def file(self, path: str) -> bytes:
+        """One file's content. Raises KeyError."""
+        return packs.read({path: self.entries[path]})[path]

@@ -1,0 +1,47 @@
+"""Files in storage. Each save writes one zip, a pack, of only the content that is new.
+
+So an upload of 5,000 files is one request to S3, and an edit of one file in a large project stores that file alone.
+"""
+
+import hashlib
+import uuid
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from tassa.files import Files, zipped
+
+
+class Entry(NamedTuple):
+    digest: str
+    size: int
+    pack: str
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def write(files: Files, folder: str, stored: Iterable[Entry]) -> dict[str, Entry]:
+    """Store what is not among the `stored` entries, and tell where each file lies."""
+    known = {entry.digest: entry for entry in stored}
+    digests = {path: digest_of(content) for path, content in files.items()}
+    if new := {digest: files[path] for path, digest in digests.items() if digest not in known}:
+        pack = default_storage.save(f"{folder}/{uuid.uuid4().hex}.zip", ContentFile(zipped(new)))
+        known |= {digest: Entry(digest, len(content), pack) for digest, content in new.items()}
+    return {path: known[digest] for path, digest in digests.items()}
+
+
+def read(entries: Mapping[str, Entry]) -> dict[str, bytes]:
+    wanted = defaultdict(set)
+    for entry in entries.values():
+        wanted[entry.pack].add(entry.digest)
+    contents = {}
+    for pack, digests in wanted.items():
+        with default_storage.open(pack) as stored, zipfile.ZipFile(stored) as archive:
+            contents.update({digest: archive.read(digest) for digest in digests})
+    return {path: contents[entry.digest] for path, entry in entries.items()}

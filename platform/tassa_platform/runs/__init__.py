@@ -1,0 +1,1 @@
+"""Runs, their shards and their results."""

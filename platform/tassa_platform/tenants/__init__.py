@@ -1,0 +1,1 @@
+"""Organisations, their people, keys and secrets, and who may do what."""

@@ -1,0 +1,166 @@
+"""Tenants and what belongs to each directly."""
+
+import uuid
+from typing import ClassVar
+
+from django.contrib.auth.models import AbstractBaseUser, BaseUserManager, PermissionsMixin
+from django.core.validators import RegexValidator
+from django.db import models
+from django.utils import timezone
+
+ONE_LINE = RegexValidator(r"[\x00-\x1f\x7f\ud800-\udfff]", "Use one line of plain text.", inverse_match=True)
+
+
+class Role(models.TextChoices):
+    """In rising order: a viewer reads, a member also edits and runs, an owner also governs the tenant."""
+
+    VIEWER = "viewer"
+    MEMBER = "member"
+    OWNER = "owner"
+
+
+class Users(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(email=(username or "").strip().lower())
+
+    def create_user(self, email: str, password: str | None = None, **fields: bool) -> "User":
+        user = self.model(email=email.strip().lower(), **fields)
+        user.set_password(password)
+        user.save()
+        return user
+
+    def create_superuser(self, email: str, password: str | None = None) -> "User":
+        return self.create_user(email, password, is_staff=True, is_superuser=True)
+
+
+class User(AbstractBaseUser, PermissionsMixin):
+    """A person, who may be in several tenants. Staff are the platform's operators."""
+
+    email = models.EmailField(unique=True)
+    is_active = models.BooleanField(default=True)
+    is_staff = models.BooleanField(default=False)
+    created = models.DateTimeField(default=timezone.now, editable=False)
+
+    objects: ClassVar[Users] = Users()
+
+    USERNAME_FIELD = EMAIL_FIELD = "email"
+
+    def __str__(self) -> str:
+        return self.email
+
+
+class Tenant(models.Model):
+    slug = models.SlugField(unique=True)
+    name = models.CharField(max_length=100, validators=[ONE_LINE])
+    created = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ["slug"]
+
+    def __str__(self) -> str:
+        return self.slug
+
+    @property
+    def folder(self) -> str:
+        """Where its files lie in the default storage. Deleting the tenant deletes all below it."""
+        return f"tenants/{self.pk}"
+
+
+class Owned(models.Model):
+    """The base of whatever a tenant can name in an address. `Actor.get` and the API's view sets rely on it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="%(class)ss")
+    created = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class Membership(Owned):
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        ordering = ["created"]
+        constraints = [models.UniqueConstraint(fields=["tenant", "user"], name="one_membership")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.tenant}"
+
+
+class Invitation(Owned):
+    email = models.EmailField()
+    role = models.CharField(max_length=10, choices=Role, default=Role.MEMBER)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    expires = models.DateTimeField(editable=False)
+
+    class Meta:
+        ordering = ["created"]
+
+    def __str__(self) -> str:
+        return self.email
+
+
+class ApiKey(Owned):
+    """Only a digest of the key is stored. Its role is its scope."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="keys")
+    name = models.CharField(max_length=100, validators=[ONE_LINE])
+    role = models.CharField(max_length=10, choices=Role, default=Role.MEMBER)
+    prefix = models.CharField(max_length=12, editable=False)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    expires = models.DateTimeField(null=True, blank=True)
+    last_used = models.DateTimeField(null=True, editable=False)
+    revoked = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["-created"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Secret(Owned):
+    """A value that tests read as `${secrets.NAME}`, and that no page or API gives back."""
+
+    name = models.CharField(
+        max_length=100,
+        validators=[RegexValidator(r"^[A-Za-z_][A-Za-z0-9_]*\Z", "Use letters, digits and _, and no digit first.")],
+    )
+    encrypted = models.TextField(editable=False)
+    updated = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="one_secret_of_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class AuditEntry(Owned):
+    """Who did what. It holds names and not references, so that it outlives what it speaks of."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="audit_entries")
+    actor = models.TextField()
+    action = models.CharField(max_length=50)
+    subject = models.TextField()
+
+    class Meta:
+        ordering = ["-created"]
+        indexes = [models.Index(fields=["tenant", "-created"])]
+
+    def __str__(self) -> str:
+        return f"{self.actor} {self.action} {self.subject}"
+
+
+class Tally(models.Model):
+    """How often something was tried in the present window of a rate limit."""
+
+    key = models.CharField(primary_key=True, max_length=64)
+    count = models.PositiveIntegerField()
+    ends = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.key

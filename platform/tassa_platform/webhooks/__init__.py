@@ -1,0 +1,1 @@
+"""Signed notices to a tenant's own addresses."""

@@ -1,0 +1,44 @@
+"""Sets Django up for these tests alone, and keeps an owner, a member, a viewer and an outsider at hand."""
+
+import django
+import pytest
+from django.conf import settings
+
+from tests.platform import settings as test_settings
+
+settings.configure(**{name: value for name, value in vars(test_settings).items() if name.isupper() and name[0] != "_"})
+django.setup()
+
+from tassa_platform.tenants.models import Role  # noqa: E402
+from tests.platform.people import join, new_tenant  # noqa: E402
+
+
+@pytest.fixture
+def tenant(db):
+    return new_tenant("acme")
+
+
+@pytest.fixture
+def other_tenant(db):
+    return new_tenant("rival")
+
+
+@pytest.fixture
+def owner(tenant):
+    return join(tenant, "owner@example.com", Role.OWNER)
+
+
+@pytest.fixture
+def member(tenant):
+    return join(tenant, "member@example.com", Role.MEMBER)
+
+
+@pytest.fixture
+def viewer(tenant):
+    return join(tenant, "viewer@example.com", Role.VIEWER)
+
+
+@pytest.fixture
+def outsider(other_tenant):
+    """The owner of another tenant."""
+    return join(other_tenant, "outsider@example.com", Role.OWNER)

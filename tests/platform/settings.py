@@ -1,0 +1,23 @@
+"""The platform's own settings, with state in a temporary folder. DATABASE_URL chooses PostgreSQL."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from unittest import mock
+
+_folder = tempfile.mkdtemp(prefix="tassa-tests-")
+atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+
+with mock.patch.dict(
+    os.environ, TASSA_DATA_DIR=_folder, TASSA_PUBLIC_URL="http://localhost", TASSA_S3_BUCKET="", REDIS_URL=""
+):
+    from tassa_platform.settings import *  # noqa: F403
+    from tassa_platform.settings import DATA_DIR, DATABASES
+
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # A file, because threads lock one another out of a database in memory.
+    DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or each test's client would list every static file
