@@ -1,0 +1,39 @@
+"""The register of periodic jobs. An app lists its own in a module named `periodic`; the scheduler runs them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TypeVar
+
+from django.utils.module_loading import autodiscover_modules
+
+Work = TypeVar("Work", bound=Callable[[], object])
+
+
+@dataclass(frozen=True)
+class PeriodicJob:
+    name: str
+    interval: timedelta
+    work: Callable[[], object]
+
+
+_jobs: dict[str, PeriodicJob] = {}
+
+
+def every(*, seconds: float) -> Callable[[Work], Work]:
+    """Run the function once in each interval, however many schedulers there are.
+
+    A turn that outlasts its interval can overlap the next on another scheduler, so the work must bear that.
+    """
+
+    def register(work: Work) -> Work:
+        name = f"{work.__module__.split('.')[-2]}.{work.__name__}"
+        _jobs[name] = PeriodicJob(name, timedelta(seconds=seconds), work)
+        return work
+
+    return register
+
+
+def periodic_jobs() -> list[PeriodicJob]:
+    autodiscover_modules("periodic")
+    return list(_jobs.values())

@@ -1,0 +1,1 @@
+"""What an operator needs to leave the platform running: logs, metrics, health, retention and backups."""
