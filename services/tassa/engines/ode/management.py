@@ -1,0 +1,217 @@
+"""ODE's deployment and instance services: SOAP 1.1 in rpc style, read into plain values."""
+
+import base64
+import http.client
+from collections.abc import Mapping
+from datetime import datetime
+from urllib.parse import urlsplit
+
+from lxml import etree
+from msgspec import Struct
+
+from tassa.errors import InputError, ToolError
+from tassa.files import Files, zipped
+from tassa.xml.nodes import qname, resolve, text_of
+from tassa.xml.parser import Element, parse_message
+
+_SOAP = "http://schemas.xmlsoap.org/soap/envelope/"
+_API = "http://www.apache.org/ode/pmapi"
+_ZIP = qname("http://www.apache.org/ode/deployapi", "zip")
+_DEPLOYMENT = "DeploymentService"
+_INSTANCES = "InstanceManagement"
+_ALL = str(2**31 - 1)
+
+
+class NoAnswer(ToolError):
+    """The server is stopped or wedged."""
+
+
+class Wedged(NoAnswer):
+    """It took the request, and sent nothing back."""
+
+
+class Refused(ToolError):
+    """It answered with a fault, whose own words are `reason`."""
+
+    def __init__(self, operation: str, reason: str) -> None:
+        super().__init__(f"ODE refused '{operation}': {reason}")
+        self.reason = reason
+
+
+class FaultInfo(Struct, frozen=True):
+    name: str
+    explanation: str
+    line: int
+
+
+class InstanceInfo(Struct, frozen=True):
+    """Any step that the instance takes changes `last_active`. `parked` counts the activities that wait for recovery."""
+
+    id: int
+    namespace: str
+    status: str
+    root_scope: int | None
+    started: float
+    last_active: float
+    parked: int
+    fault: FaultInfo | None
+
+
+class ActivityInfo(Struct, frozen=True):
+    """One execution. `id` grows within an instance. `ended` says nothing of how: a fault ends an activity too."""
+
+    id: int
+    name: str
+    is_scope: bool
+    started: float | None
+    ended: bool
+    failure: str | None
+
+
+class ScopeInfo(Struct, frozen=True):
+    """One execution of a scope. `children` are the names of its child scopes, by id."""
+
+    id: int
+    name: str
+    children: Mapping[int, str]
+    activities: tuple[ActivityInfo, ...]
+    variables: tuple[str, ...]
+
+
+class Management:
+    """`url` is that of the web application, such as http://127.0.0.1:8080/ode. Each call blocks for up to `timeout`."""
+
+    def __init__(self, url: str, timeout: float) -> None:
+        self.url = url.strip().partition("/processes/")[0].rstrip("/").removesuffix("/processes")
+        self.timeout = timeout
+        try:
+            self._parts = urlsplit(self.url)
+            usable = self._parts.scheme in ("http", "https") and self._parts.hostname and self._parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable:
+            raise InputError(f"'{url}' is not the URL of an ODE; write it like http://127.0.0.1:8080/ode")
+
+    def check(self) -> None:
+        """Raises unless an ODE answers."""
+        self.packages()
+
+    def packages(self) -> list[str]:
+        return [text_of(name) for name in self._call(_DEPLOYMENT, "listDeployedPackages").iter("{*}name")]
+
+    def deploy(self, name: str, files: Files) -> str:
+        """Returns the name with the version that ODE adds, which `undeploy` wants."""
+        archive = etree.Element(_ZIP)
+        archive.text = base64.b64encode(zipped(files)).decode()
+        return _text(self._call(_DEPLOYMENT, "deploy", name=name, package=archive), ".//{*}name")
+
+    def undeploy(self, package: str) -> None:
+        self._call(_DEPLOYMENT, "undeploy", packageName=package)
+
+    def instances(self, namespace: str) -> list[InstanceInfo]:
+        """Of the processes whose namespace starts so, oldest first."""
+        answer = self._call(_INSTANCES, "listInstances", filter=f"namespace={namespace}", order="", limit=_ALL)
+        found = [_instance(each) for each in answer.iter("{*}instance-info")]
+        return sorted((each for each in found if each.namespace.startswith(namespace)), key=lambda each: each.id)
+
+    def scope(self, scope: int) -> ScopeInfo:
+        answer = self._call(_INSTANCES, "getScopeInfoWithActivity", sid=str(scope), activityInfo="true")
+        return ScopeInfo(
+            scope,
+            _text(answer, "*/{*}name"),
+            {int(_text(each, "{*}siid")): _text(each, "{*}name") for each in answer.iter("{*}child-ref")},
+            tuple(map(_activity, answer.iter("{*}activity-info"))),
+            tuple(_text(each, "{*}name") for each in answer.iter("{*}variable-ref")),
+        )
+
+    def variable(self, scope: int, name: str) -> Element | None:
+        """The element that holds the value, or None for a variable that was never written."""
+        return self._call(_INSTANCES, "getVariableInfo", sid=str(scope), varName=name).find("*/{*}value")
+
+    def delete(self, instance: int) -> None:
+        """Unlike `terminate`, this also frees the instance's correlations for the next case."""
+        self._call(_INSTANCES, "delete", filter=f"iid={instance}")
+
+    def post(self, service: str, body: bytes) -> tuple[int, bytes]:
+        secure = self._parts.scheme == "https"
+        connect = http.client.HTTPSConnection if secure else http.client.HTTPConnection
+        connection = connect(self._parts.hostname or "", self._parts.port, timeout=self.timeout)
+        headers = {"Content-Type": "text/xml; charset=utf-8", "SOAPAction": '""'}
+        try:
+            connection.request("POST", f"{self._parts.path}/processes/{service}", body, headers)
+            response = connection.getresponse()
+            return response.status, response.read()
+        except TimeoutError:
+            raise Wedged(f"the ODE at {self.url} gave no answer in {self.timeout:g}s; restart it") from None
+        except (OSError, http.client.HTTPException) as error:
+            cause = getattr(error, "strerror", None) or "what came back is not HTTP"
+            raise NoAnswer(f"no ODE answers at {self.url} ({cause}); start it, or correct the URL") from None
+        finally:
+            connection.close()
+
+    def _call(self, service: str, operation: str, /, **parts: str | Element) -> Element:
+        status, data = self.post(service, _request(operation, parts))
+        try:
+            answer = parse_message(data).find(f"{{{_SOAP}}}Body/*")
+        except InputError as error:
+            if _SOAP.encode() in data[:1000]:
+                raise ToolError(f"cannot read ODE's answer to '{operation}': {error}") from None
+            answer = None
+        if answer is not None and answer.tag == qname(_SOAP, "Fault"):
+            raise Refused(operation, _text(answer, "faultstring"))
+        if answer is None or answer.tag != qname(_API, f"{operation}Response"):
+            hint = "see its log" if status == 503 else "give the URL of its web application, which usually ends in /ode"
+            raise ToolError(f"{self.url} is not a working Apache ODE: {service} answered with HTTP {status}; {hint}")
+        return answer
+
+
+def _request(operation: str, parts: Mapping[str, str | Element]) -> bytes:
+    envelope = etree.Element(qname(_SOAP, "Envelope"), nsmap={"soap": _SOAP, "api": _API})
+    wrapper = etree.SubElement(etree.SubElement(envelope, qname(_SOAP, "Body")), qname(_API, operation))
+    for name, value in parts.items():
+        part = etree.SubElement(wrapper, name)
+        if isinstance(value, str):
+            part.text = value
+        else:
+            part.append(value)
+    return etree.tostring(envelope)
+
+
+def _instance(element: Element) -> InstanceInfo:
+    root, fault = _text(element, "{*}root-scope/{*}siid"), element.find("{*}fault-info")
+    return InstanceInfo(
+        int(_text(element, "{*}iid")),
+        _text(element, "{*}pid").removeprefix("{").partition("}")[0],
+        _text(element, "{*}status"),
+        int(root) if root else None,
+        _moment(element, "{*}dt-started") or 0.0,
+        _moment(element, "{*}dt-last-active") or 0.0,
+        int(_text(element, "{*}failures/{*}count") or 0),
+        None if fault is None else _fault(fault),
+    )
+
+
+def _fault(element: Element) -> FaultInfo:
+    name = next(element.iterchildren("{*}name"), element)
+    line = int(_text(element, "{*}line-number") or 0)
+    return FaultInfo(resolve(text_of(name), name) or text_of(name), _text(element, "{*}explanation"), line)
+
+
+def _activity(element: Element) -> ActivityInfo:
+    return ActivityInfo(
+        int(_text(element, "{*}aiid")),
+        _text(element, "{*}name"),
+        _text(element, "{*}type") == "OScope",
+        _moment(element, "{*}dt-started"),
+        element.find("{*}dt-completed") is not None,
+        element.findtext("{*}failure/{*}reason"),
+    )
+
+
+def _text(element: Element, path: str) -> str:
+    return element.findtext(path, "").strip()
+
+
+def _moment(element: Element, path: str) -> float | None:
+    text = _text(element, path)
+    return datetime.fromisoformat(text).timestamp() if text else None
