@@ -1,0 +1,84 @@
+"""A story as a sequence diagram: the test on the left, and a lifeline for each service that it talks to."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from tassa.events.results import StepResult
+from tassa.reports.diagram.shapes import clipped, text_width
+from tassa.xml.nodes import local_name
+
+TESTER = ""
+_COLUMN, _ROW, _TOP, _MARGIN = 230, 34, 62, 130
+_MOST_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Row:
+    """A message between two lifelines or, where both are the tester, a note."""
+
+    source: str
+    target: str
+    label: str
+    answer: bool = False
+    tone: str = ""
+
+
+def story_rows(steps: Sequence[StepResult]) -> Iterator[Row]:
+    for step in steps:
+        if step.target is None:
+            yield Row(
+                TESTER, TESTER, step.kind if step.name == step.kind else f"{step.kind} {step.name}", tone=step.verdict
+            )
+            continue
+        service, _, operation = step.target.rpartition(".")
+        caller, callee = (service, TESTER) if step.kind == "await" else (TESTER, service)
+        answered = step.response is not None or step.fault is not None
+        yield Row(caller, callee, operation, tone="pass" if answered else step.verdict)
+        if answered:
+            label = f"fault {local_name(step.fault)}" if step.fault else "reply"
+            yield Row(callee, caller, label, answer=True, tone=step.verdict)
+
+
+def sequence_diagram(title: str, rows: Sequence[Row]) -> Markup:
+    if len(rows) > _MOST_ROWS:
+        left_out = Row(TESTER, TESTER, f"{len(rows) - _MOST_ROWS:,} more")
+        rows = [*rows[: _MOST_ROWS // 2], left_out, *rows[-_MOST_ROWS // 2 :]]
+    names = dict.fromkeys([TESTER, *(name for row in rows for name in (row.source, row.target))])
+    xs = {name: _MARGIN + index * _COLUMN for index, name in enumerate(names)}
+    width, height = 2 * _MARGIN + (len(xs) - 1) * _COLUMN, _TOP + len(rows) * _ROW
+    parts = [
+        *(_lifeline(name or "Test", x, height) for name, x in xs.items()),
+        *(_row(row, xs[row.source], xs[row.target], _TOP + index * _ROW + 8) for index, row in enumerate(rows)),
+    ]
+    return Markup(
+        '<svg class="story" width="{0}" height="{1}" viewBox="0 0 {0} {1}" role="group"'
+        ' aria-label="Sequence diagram of {2}">{3}</svg>'
+    ).format(width, height, title, Markup().join(parts))
+
+
+def _lifeline(name: str, x: int, height: int) -> Markup:
+    return Markup('<g class="lifeline"><path d="M{},38V{}"/>{}</g>').format(x, height, _boxed(name, x, 24, 28))
+
+
+def _boxed(label: str, x: int, y: int, height: int) -> Markup:
+    text = clipped(label, 30)
+    width = text_width(text) + 20
+    return Markup(
+        '<title>{}</title><rect x="{}" y="{}" width="{}" height="{}" rx="6"/><text x="{}" y="{}">{}</text>'
+    ).format(label, x - width // 2, y - height // 2, width, height, x, y + 4, text)
+
+
+def _row(row: Row, start: int, end: int, y: int) -> Markup:
+    label = row.label if row.tone in ("", "pass") else f"✕ {row.label}"
+    if start == end:
+        return Markup('<g class="note {}">{}</g>').format(row.tone, _boxed(label, start, y - 4, 22))
+    back = 7 if end < start else -7
+    return Markup(
+        '<g class="message {0}"><title>{1}</title><path class="{2}" d="M{3},{5}H{4}"/>'
+        '<path d="M{6},{7} {4},{5} {6},{8}"/><text x="{9}" y="{10}">{11}</text></g>'
+    ).format(
+        *(row.tone, label, "answer" * row.answer, start, end, y, end + back, y - 4, y + 4),
+        *(min(start, end) + _COLUMN // 2, y - 7, clipped(label, 30)),
+    )

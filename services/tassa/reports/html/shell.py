@@ -1,0 +1,63 @@
+"""A report as one self-contained file, and the blocks that reports are made of. Text is escaped, `Markup` is not."""
+
+import base64
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.resources import files
+
+from markupsafe import Markup
+
+from tassa.reports.diagram.marks import Marks
+from tassa.reports.diagram.outline import Outline
+from tassa.reports.diagram.svg import draw
+from tassa.reports.html.templating import render
+
+
+def document(title: str, *blocks: Markup, subtitle: str = "") -> str:
+    """The page loads nothing, and its policy lets only our own style and script run."""
+    static = files("tassa.reports") / "static"
+    style = "".join((static / name).read_text("utf-8") for name in ("tassa.css", "diagram.css", "results.css"))
+    script = (static / "tassa.js").read_text("utf-8")
+    policy = f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
+    page = render(
+        "document.html",
+        title=title,
+        subtitle=subtitle,
+        blocks=blocks,
+        policy=policy,
+        style=Markup(style),
+        script=Markup(script),
+    )
+    return str(page)
+
+
+def figures(values: Mapping[str, object]) -> Markup:
+    """A row of headline numbers, by their labels."""
+    items = (Markup("<div><dt>{}</dt><dd>{}</dd></div>").format(*item) for item in values.items())
+    return Markup('<dl class="figures">{}</dl>').format(Markup().join(items))
+
+
+def panel(title: str, *blocks: object, padded: bool = True) -> Markup:
+    """A table or a diagram looks best without padding."""
+    body = Markup().join(block if isinstance(block, Markup) else Markup("<p>{}</p>").format(block) for block in blocks)
+    return Markup('<section class="panel"><header><h2>{}</h2></header><div class="{}">{}</div></section>').format(
+        title, "body stack" * padded, body
+    )
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:
+    return render("table.html", header=header, rows=rows)
+
+
+def pill(text: str, tone: str = "") -> Markup:
+    """`tone` is a verdict, `known` or `accent`."""
+    return Markup('<span class="pill {}">{}</span>').format(tone, text)
+
+
+def viewport(outline: Outline, marks: Marks | None = None) -> Markup:
+    """A process's diagram in a pane that scrolls and zooms."""
+    return render("viewport.html", process=outline.process, svg=draw(outline, marks))
+
+
+def _digest(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

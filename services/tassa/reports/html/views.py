@@ -1,0 +1,98 @@
+"""The result view, in parts. `tassa run --html` puts them in one file, and the portal on the pages of a run."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from markupsafe import Markup
+
+from tassa.events import trace
+from tassa.events.results import CaseResult, RequirementResult, RunResult
+from tassa.reports.diagram.marks import coverage_marks, path_marks
+from tassa.reports.diagram.outline import Outline
+from tassa.reports.html.sequence import sequence_diagram, story_rows
+from tassa.reports.html.shell import viewport
+from tassa.reports.html.templating import render
+from tassa.reports.html.timeline import instance_names, timeline
+
+#: The address of the case at a position of `RunResult.cases`, or "" if it has no page.
+CaseLink = Callable[[int], str]
+
+
+def summary_view(run: RunResult) -> Markup:
+    return render("summary.html", run=run)
+
+
+def case_view(case: CaseResult, diagrams: Sequence[Outline]) -> Markup:
+    """Why the case has its verdict, its path on each process that it entered, and all that happened in it."""
+    failing = [case.activity] if case.activity and (case.verdict != "pass" or case.known_defect) else []
+    by_name = {diagram.process: diagram for diagram in diagrams}
+    started = (event.process for event in case.trace if isinstance(event, trace.InstanceStarted))
+    entered = dict.fromkeys([*(ref.process for ref in failing), *started])
+    paths = {
+        name: viewport(by_name[name], path_marks(name, case.trace, failing)) for name in entered if name in by_name
+    }
+    is_story = len(case.steps) > 1 or (case.steps and not paths)
+    return render(
+        "case.html",
+        case=case,
+        paths=paths,
+        story=sequence_diagram(case.name, list(story_rows(case.steps))) if is_story else None,
+        moments=timeline(case.trace),
+        instances=instance_names(case.trace),
+        variables=[event for event in case.trace if isinstance(event, trace.VariableWritten)],
+    )
+
+
+def coverage_view(run: RunResult, diagrams: Sequence[Outline]) -> Markup:
+    missed = {*run.coverage.missed_activities, *run.coverage.missed_branches}
+    by_name = {diagram.process: diagram for diagram in diagrams}
+    processes = []
+    for process in sorted(run.outline.processes, key=lambda process: -len(process.activities)):
+        activities = [ref.id for ref in process.activities if ref not in missed]
+        branches = [ref.id for ref in process.branches if ref not in missed]
+        diagram = by_name.get(process.name)
+        drawn = viewport(diagram, coverage_marks(activities, branches)) if diagram else None
+        processes.append((process, len(activities), len(branches), drawn))
+    return render("coverage.html", processes=processes, missed=missed)
+
+
+def requirements_view(run: RunResult, link: CaseLink) -> Markup:
+    """The tree, and for each requirement its trace to test, step and operation. A test links to its worst case."""
+    positions: dict[str, int] = {}
+    for position, case in sorted(enumerate(run.cases), key=lambda item: item[1].verdict == "pass"):
+        positions.setdefault(case.test, position)
+    links = {test: link(position) for test, position in positions.items()}
+    return render("requirements.html", tree=list(_tree(run.requirements)), links=links)
+
+
+def data_view(run: RunResult, link: CaseLink) -> Markup:
+    """Each test's data table, with every row in the colour of its case."""
+    rows: dict[tuple[str, str | None], list[tuple[CaseResult, str]]] = defaultdict(list)
+    columns: dict[tuple[str, str | None], dict[str, str]] = defaultdict(dict)
+    for position, case in enumerate(run.cases):
+        if case.row is not None:
+            rows[case.test, case.set].append((case, link(position)))
+            columns[case.test, case.set].update(case.row)
+    return render("data.html", tables=rows, columns=columns)
+
+
+def sets_view(run: RunResult) -> Markup:
+    sets: dict[str, list[CaseResult]] = {result.gate.set: [] for result in run.gates}
+    for case in run.cases:
+        if case.set:
+            sets.setdefault(case.set, []).append(case)
+    return render("sets.html", sets=sets, gates=run.gates)
+
+
+def _tree(results: Sequence[RequirementResult]) -> Iterator[tuple[int, RequirementResult]]:
+    """Depth first, each with its depth."""
+    known = {result.requirement.id for result in results}
+    children = defaultdict(list)
+    for result in results:
+        parent = result.requirement.parent
+        children[parent if parent in known else None].append(result)
+    pending = [(0, result) for result in reversed(children[None])]
+    while pending:
+        depth, result = pending.pop()
+        yield depth, result
+        pending += [(depth + 1, child) for child in reversed(children[result.requirement.id])]
