@@ -80,6 +80,11 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits.UPLOAD_BYTES.value * 3 // 2  # an upload is
 DATA_UPLOAD_MAX_NUMBER_FILES = limits.UPLOAD_FILES.value
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
+# Billing
+
+CURRENCY: str = env.str("TASSA_CURRENCY", "EUR")
+INVOICE_SELLER: str = env.str("TASSA_INVOICE_SELLER", f"TASSA at {_public.hostname}", multiline=True)
+
 # Security
 
 _HTTPS = _public.scheme == "https"

@@ -1,0 +1,99 @@
+"""The operator edits plans and accounts, records payments and credits, and can only read the rest."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+
+from tassa_platform.billing.exact import plain
+from tassa_platform.billing.invoicing import Statement
+from tassa_platform.billing.models import Account, Entry, Hold, Invoice, InvoiceLine, Meter, Payment, Plan
+from tassa_platform.billing.standing import Standing
+
+
+class NoAdding:
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class NoChanging:
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class NoDeleting:
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@admin.register(Plan)
+class PlanAdmin(admin.ModelAdmin[Plan]):
+    list_display = ["name", "is_default", "cases_price", "concurrency", "max_labs", "retention_days"]
+    fieldsets = [
+        (None, {"fields": ["name", "is_default"]}),
+        (
+            "Price of one unit, and free units in a month",
+            {"fields": [(f"{meter}_price", f"{meter}_allowance") for meter in Meter.values]},
+        ),
+        ("Limits", {"fields": ["concurrency", "max_labs", "retention_days", "starting_cap"]}),
+    ]
+
+
+class HoldInline(NoAdding, NoChanging, admin.TabularInline[Hold, Account]):
+    model = Hold
+
+
+@admin.register(Account)
+class AccountAdmin(NoAdding, NoDeleting, admin.ModelAdmin[Account]):
+    list_display = ["name", "tenant", "plan", "spending_cap"]
+    list_select_related = ["tenant", "plan"]
+    list_filter = ["plan"]
+    search_fields = ["name", "tenant__slug"]
+    readonly_fields = ["tenant", "spent_this_month", "balance"]
+    inlines = [HoldInline]
+
+    def spent_this_month(self, account: Account) -> str:
+        return plain(Standing(account).spent, 2)
+
+    def balance(self, account: Account) -> str:
+        return plain(Statement(account).balance, 2)
+
+    def save_model(self, request: HttpRequest, obj: Account, form: Any, change: bool) -> None:
+        obj.save(update_fields=form.changed_data)  # a month may have closed since the row was read
+
+
+@admin.register(Entry)
+class EntryAdmin(NoAdding, NoChanging, NoDeleting, admin.ModelAdmin[Entry]):
+    list_display = ["day", "account", "project_name", "meter", "quantity", "cost"]
+    list_select_related = ["account"]
+    list_filter = ["meter"]
+    search_fields = ["=account__tenant__slug", "=run_id"]
+    show_full_result_count = False
+
+    def cost(self, entry: Entry) -> str:
+        return plain(entry.amount, 2)
+
+
+class LineInline(NoAdding, NoChanging, NoDeleting, admin.TabularInline[InvoiceLine, Invoice]):
+    model = InvoiceLine
+
+
+@admin.register(Invoice)
+class InvoiceAdmin(NoAdding, NoChanging, NoDeleting, admin.ModelAdmin[Invoice]):
+    list_display = ["number", "account", "month", "total", "currency"]
+    list_select_related = ["account"]
+    search_fields = ["number", "account__name"]
+    inlines = [LineInline]
+
+
+@admin.register(Payment)
+class PaymentAdmin(NoChanging, NoDeleting, admin.ModelAdmin[Payment]):
+    list_display = ["day", "account", "kind", "amount", "reference", "recorded_by"]
+    list_select_related = ["account"]
+    list_filter = ["kind"]
+    search_fields = ["reference", "account__name"]
+    autocomplete_fields = ["account"]
+
+    def save_model(self, request: HttpRequest, obj: Payment, form: Any, change: bool) -> None:
+        obj.recorded_by = request.user.get_username()
+        obj.save()

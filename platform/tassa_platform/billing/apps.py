@@ -1,0 +1,14 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+
+
+class BillingConfig(AppConfig):
+    name = "tassa_platform.billing"
+
+    def ready(self) -> None:
+        from tassa_platform.billing import accounts, appending, sheets
+        from tassa_platform.tenants import signals
+
+        post_migrate.connect(appending.install_triggers, sender=self)
+        signals.tenant_created.connect(accounts.open_account)
+        signals.tenant_exporting.connect(sheets.export)

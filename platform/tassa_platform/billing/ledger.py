@@ -1,0 +1,70 @@
+"""The one way into the ledger."""
+
+from decimal import ROUND_DOWN, Decimal
+from typing import Any, Protocol
+
+from django.db import transaction
+
+from tassa_platform.billing import accounts
+from tassa_platform.billing.exact import QUANTITY_PLACES, ZERO
+from tassa_platform.billing.models import Entry, Meter
+from tassa_platform.billing.standing import Standing
+from tassa_platform.tenants.models import Tenant
+
+
+class Named(Protocol):
+    @property
+    def pk(self) -> Any: ...
+
+    @property
+    def name(self) -> str: ...
+
+
+def charge(
+    tenant: Tenant,
+    key: str,
+    meter: Meter,
+    quantity: int | Decimal,
+    *,
+    project: Named | None = None,
+    run_id: object = None,
+    hold: str | None = None,
+) -> None:
+    """Enter usage at today's price, once for each key and meter, and take it off the hold that admitted it.
+
+    Call it last in the transaction that stores the result: the account stays locked until that ends.
+    """
+    used = Decimal(quantity).quantize(Decimal(1).scaleb(-QUANTITY_PLACES), ROUND_DOWN)
+    if used < 0:
+        raise ValueError(f"usage cannot be negative: {quantity} {meter}")
+    if used == 0:
+        return
+    account_id = accounts.account_of(tenant).pk
+    with transaction.atomic():
+        account = accounts.lock(account_id)
+        if account.entries.filter(key=key, meter=meter).exists():
+            return
+        standing = Standing(account)
+        due = standing.price_of({meter: used})
+        amount = due if standing.room is None else min(due, standing.room)
+        Entry.objects.create(
+            account=account,
+            key=key,
+            meter=meter,
+            day=standing.day,
+            quantity=used,
+            included=min(used, standing.allowance_left(meter)),
+            price=account.plan.rate(meter).price,
+            waived=due - amount,
+            amount=amount,
+            project_id=str(project.pk) if project else "",
+            project_name=project.name if project else "",
+            run_id="" if run_id is None else str(run_id),
+        )
+        tally = standing.tallies[meter]
+        tally.quantity += used
+        tally.amount += amount
+        tally.save()
+        if hold and (held := account.holds.filter(key=hold, meter=meter).first()):
+            held.quantity = max(held.quantity - used, ZERO)
+            held.save()

@@ -1,0 +1,65 @@
+"""Sums over the ledger, for the tenant to read."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+
+from django.db.models import Max, QuerySet, Sum
+
+from tassa_platform.billing.exact import ZERO
+from tassa_platform.billing.models import Entry, Meter
+from tassa_platform.tenants.models import Tenant
+
+
+@dataclass
+class Usage:
+    quantities: dict[str, Decimal] = field(default_factory=lambda: dict.fromkeys(Meter.values, ZERO))
+    cost: Decimal = ZERO
+
+    def add(self, meter: str, quantity: Decimal, cost: Decimal) -> None:
+        self.quantities[meter] += quantity
+        self.cost += cost
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """Usage by day and project. A project is its id here, and usage outside any project has the empty id."""
+
+    totals: Usage
+    projects: dict[str, Usage]
+    days: dict[date, dict[str, Usage]]
+    names: dict[str, str]
+
+
+def entries_of(tenant: Tenant) -> QuerySet[Entry]:
+    return Entry.objects.filter(account__tenant=tenant)
+
+
+def totals(entries: QuerySet[Entry]) -> Usage:
+    usage = Usage()
+    for row in entries.order_by().values_list("meter").annotate(Sum("quantity"), Sum("amount")):
+        usage.add(*row)
+    return usage
+
+
+def breakdown(entries: QuerySet[Entry]) -> Breakdown:
+    result = Breakdown(Usage(), defaultdict(Usage), {}, {})
+    rows = entries.order_by("day", "project_id").values_list("day", "project_id", "meter")
+    for day, project, meter, quantity, cost, name in rows.annotate(Sum("quantity"), Sum("amount"), Max("project_name")):
+        result.names[project] = name
+        of_day = result.days.setdefault(day, {}).setdefault(project, Usage())
+        for usage in (result.totals, result.projects[project], of_day):
+            usage.add(meter, quantity, cost)
+    return result
+
+
+def cost_of_runs(tenant: Tenant, run_ids: Iterable[object]) -> dict[str, Decimal]:
+    costs = {str(run_id): ZERO for run_id in run_ids}
+    charged = entries_of(tenant).filter(run_id__in=list(costs)).values_list("run_id").annotate(Sum("amount"))
+    return costs | dict(charged)
+
+
+def cost_of_run(tenant: Tenant, run_id: object) -> Decimal:
+    return cost_of_runs(tenant, [run_id])[str(run_id)]
