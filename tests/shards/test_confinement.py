@@ -26,7 +26,8 @@ def test_each_job_has_a_process_of_its_own():
 def test_the_child_has_the_limits_and_nothing_else_of_the_environment(monkeypatch):
     monkeypatch.setenv("TASSA_SECRET_KEY", "not for tenants")
     monkeypatch.setenv("TASSA_MAX_ACTIVITIES", "5")
-    with Job(partial(jobs.environment), line=Zygote().spawn(jobs.__name__)) as job:
+    fresh = Zygote()
+    with Job(partial(jobs.environment), line=fresh.spawn(jobs.__name__)) as job:
         (environment,) = job.items()
     assert environment["TASSA_MAX_ACTIVITIES"] == "5"
     assert {name for name in environment if not name.startswith(("TASSA_MAX_", "LC_", "__CF"))} == {"TZ"}

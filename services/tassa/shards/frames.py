@@ -114,7 +114,7 @@ class Reader(Generic[T]):
         self._readable.register(connection, select.POLLIN)
 
     def read(self, deadline: float | None = None) -> T:
-        """Raises `EOFError` once the other side is gone. After a `TimeoutError`, the next call goes on where this was."""
+        """Raises `EOFError` once the other side is gone. After a `TimeoutError`, the next call carries on."""
         self._fill(_HEADER, deadline)
         size = int.from_bytes(self._buffer[:_HEADER])
         if self._limit is not None and size > self._limit:

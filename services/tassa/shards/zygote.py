@@ -39,7 +39,7 @@ class Zygote:
         self._process: subprocess.Popen[bytes] | None = None
 
     def spawn(self, module: str, *, loopback: bool = False) -> Spawned:
-        """A child that has `module` imported and awaits its `Start`. With `loopback` it may use this machine's ports."""
+        """A child that has `module` imported and awaits its `Start`. With `loopback` it may use local ports."""
         order = f"{module} {loopback:d}".ljust(_ORDER_BYTES).encode()
         (connection, theirs), (leash, collar) = socket.socketpair(), socket.socketpair()
         spawned = Spawned(connection, leash)
