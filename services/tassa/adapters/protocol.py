@@ -80,6 +80,8 @@ class Destination(Struct, frozen=True, kw_only=True):
     reply_to: str | None = None
     session: str | None = None
     answers: "Incoming | None" = None
+    #: Is told each credential that the call uses or derives, on any thread, so that reports can mask it.
+    conceal: Callable[[str], object] | None = None
 
 
 class Incoming(Struct, frozen=True, kw_only=True):

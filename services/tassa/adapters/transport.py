@@ -1,5 +1,7 @@
 """The only way to the network. The command line's is direct; a shard's asks its parent, which holds the egress guard."""
 
+import queue
+import re
 from collections.abc import Callable, Mapping
 from typing import Protocol, TypeAlias
 
@@ -57,3 +59,21 @@ class Transport(Protocol):
         """On a free port where none is given. Raises `ToolError` if the port is taken."""
 
     def close(self) -> None: ...
+
+
+def fetch(transport: Transport, request: HttpRequest) -> HttpResponse | Failure:
+    """Send and wait. Not for a transport's own callbacks."""
+    outcomes: queue.SimpleQueue[HttpResponse | Failure] = queue.SimpleQueue()
+    transport.send(request, outcomes.put)
+    return outcomes.get()
+
+
+def plain_response(status: int, text: str) -> HttpResponse:
+    headers = {"content-type": "text/plain; charset=utf-8", "x-content-type-options": "nosniff"}
+    return HttpResponse(status, headers, f"{text}\n".encode(errors="replace"))
+
+
+def media_parameter(headers: Mapping[str, str], name: str) -> str | None:
+    """A parameter of the content type, such as `charset`."""
+    match = re.search(rf';\s*{name}\s*=\s*(?:"([^"]*)"|([^;\s]*))', headers.get("content-type", ""), re.IGNORECASE)
+    return (match[1] or match[2] or None) if match else None

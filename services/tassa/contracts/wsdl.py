@@ -33,6 +33,8 @@ class Operation:
     output: MessageType | None
     faults: Mapping[str, MessageType]
     place: Place
+    #: The WS-Addressing actions of input and output, where the port type states them.
+    actions: tuple[str, str] = ("", "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,7 @@ class Binding:
     protocol: Literal["soap11", "soap12", "http"]
     operations: Mapping[str, OperationBinding]
     place: Place
+    addressing: bool = False
 
 
 @dataclass(frozen=True, eq=False)

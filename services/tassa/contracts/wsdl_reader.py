@@ -79,7 +79,8 @@ class WsdlReader:
             for fault in node.iterchildren(qname(WSDL, "fault"))
             if (message := self._message_of(fault, source))
         }
-        return Operation(_name(node), port_type, request, response, faults, source.place(node))
+        actions = _action(node.find(_INPUT)), _action(node.find(_OUTPUT))
+        return Operation(_name(node), port_type, request, response, faults, source.place(node), actions)
 
     def _binding(self, name: str, node: Element, source: Source) -> Binding | None:
         marker = next(node.iterchildren(*_PROTOCOLS), None)
@@ -90,7 +91,8 @@ class WsdlReader:
             for child in node.iterchildren(_OPERATION)
         }
         port_type = source.reference(node, "type") or ""
-        return Binding(name, port_type, _PROTOCOLS[str(marker.tag)], operations, source.place(node))
+        protocol = _PROTOCOLS[str(marker.tag)]
+        return Binding(name, port_type, protocol, operations, source.place(node), _asks_for_addressing(node, source))
 
     def _operation_binding(self, node: Element, default_style: str, source: Source) -> OperationBinding:
         details = _attributes(node, "operation")
@@ -125,6 +127,18 @@ class WsdlReader:
 
 def _name(node: Element) -> str:
     return node.get("name", "").strip()
+
+
+def _action(node: Element | None) -> str:
+    attributes = {} if node is None else node.attrib
+    return next((value.strip() for name, value in attributes.items() if name.endswith("}Action")), "")
+
+
+def _asks_for_addressing(binding: Element, source: Source) -> bool:
+    """In the binding itself, or in a policy of the same file that it refers to."""
+    wanted = {each.get("URI", "").removeprefix("#") for each in binding.iterchildren("{*}PolicyReference")}
+    policies = [each for each in source.root.iterchildren("{*}Policy") if wanted.intersection(each.attrib.values())]
+    return any(True for holder in (binding, *policies) for _ in holder.iter("{*}UsingAddressing", "{*}Addressing"))
 
 
 def _attributes(parent: Element, extension: str) -> dict[str, str]:

@@ -1,0 +1,45 @@
+"""How an answer that is no use is put into words."""
+
+import html
+import re
+from collections.abc import Iterable
+from http import HTTPStatus
+
+from tassa.adapters.transport import HttpResponse
+
+MASK = "***"
+
+_EXCERPT = 160
+_HTML = re.compile(rb"<(!doctype\s+html|html|head|body|h1)[\s>]", re.IGNORECASE)
+
+
+def is_html(response: HttpResponse) -> bool:
+    return bool(_HTML.match(response.body[:500].removeprefix(b"\xef\xbb\xbf").lstrip())) or (
+        "html" in response.headers.get("content-type", "") and bool(_HTML.search(response.body[:500]))
+    )
+
+
+def status_text(status: int) -> str:
+    return f"HTTP {status} {next((each.phrase for each in HTTPStatus if each == status), '')}".strip()
+
+
+def described_answer(response: HttpResponse, secrets: Iterable[str] = ()) -> str:
+    """As in "HTTP 503 Service Unavailable with an HTML page: 'Down for maintenance'"."""
+    status = status_text(response.status)
+    if 300 <= response.status < 400 and (location := response.headers.get("location")):
+        return f"{status} to {masked(location.partition('?')[0], secrets)}, and redirects are not followed"
+    if not response.body.strip():
+        return f"{status} with no body"
+    # Masking comes before cutting, or the start of a secret would be left.
+    text = masked(response.body[:50_000].decode(errors="replace"), secrets)
+    if page := is_html(response):
+        text = masked(html.unescape(re.sub(r"(?is)<(style|script)\b.*?(</\1>|$)|<[^<>]*>", " ", text)), secrets)
+    words = " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    excerpt = words if len(words) <= _EXCERPT else f"{words[:_EXCERPT]}…"
+    return f"{status} with {'an HTML page' if page else 'the body'}: '{excerpt}'"
+
+
+def masked(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        text = text.replace(secret, MASK)
+    return text

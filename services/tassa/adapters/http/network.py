@@ -1,0 +1,69 @@
+"""The thread on which the client and the listeners live, and the way to them from other threads."""
+
+import asyncio
+import ipaddress
+import os
+import socket
+import threading
+from collections.abc import Callable
+
+from tassa.adapters.http.client import Client, Vet
+from tassa.adapters.http.listener import Listener
+from tassa.adapters.transport import Handler, HttpRequest, Respond
+from tassa.errors import ToolError
+
+
+class Network:
+    def __init__(self, vet: Vet | None) -> None:
+        self.process = os.getpid()
+        self._loop = asyncio.new_event_loop()
+        self._client = Client(self._loop, vet)
+        self._listeners: set[Listener] = set()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="tassa-network", daemon=True)
+        self._thread.start()
+
+    def send(self, request: HttpRequest, respond: Respond) -> None:
+        self._loop.call_soon_threadsafe(self._client.send, request, respond)
+
+    def listen(self, handler: Handler, interface: str, port: int) -> tuple[str, Callable[[], None]]:
+        """The address, and what closes it. Once that returns, the port is free."""
+        family = socket.AF_INET6 if ":" in interface else socket.AF_INET
+        try:
+            bound = socket.create_server((interface, port), family=family, backlog=socket.SOMAXCONN)
+        except (OSError, OverflowError) as error:
+            why = os.strerror(error.errno).lower() if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+            raise ToolError(f"cannot listen on {interface}:{port}: {why}; free that port or choose another") from None
+        address, port = bound.getsockname()[:2]
+        host = socket.gethostname() if ipaddress.ip_address(address).is_unspecified else interface
+        listener = Listener(bound, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", handler)
+        self._listeners.add(listener)
+        started = asyncio.run_coroutine_threadsafe(listener.start(), self._loop)
+
+        async def stop() -> None:
+            await asyncio.wrap_future(started)
+            self._listeners.discard(listener)
+            listener.stop()
+
+        def close() -> None:
+            if not self._loop.is_closed():
+                stopped = asyncio.run_coroutine_threadsafe(stop(), self._loop)
+                if threading.current_thread() is not self._thread:
+                    stopped.result()
+
+        if threading.current_thread() is not self._thread:
+            started.result()
+        return f"http://{listener.authority}", close
+
+    def close(self) -> None:
+        if self.process == os.getpid():
+            asyncio.run_coroutine_threadsafe(self._wind_up(), self._loop).result()
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
+
+    async def _wind_up(self) -> None:
+        self._client.close()
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
+        for listener in self._listeners:
+            listener.stop()
+        await asyncio.sleep(0)  # sockets are closed in the loop's next round

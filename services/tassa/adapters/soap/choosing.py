@@ -1,0 +1,62 @@
+"""Which port of a WSDL file an entry of `services` means."""
+
+from collections.abc import Mapping
+
+from tassa.adapters.soap.addressing import ADDRESSING, WSA
+from tassa.adapters.soap.service import SoapService
+from tassa.contracts.catalog import Catalog, Contracts
+from tassa.contracts.fields import Data, FieldError, scalar_text
+from tassa.contracts.wsdl import Port, PortType
+from tassa.errors import suggest
+from tassa.xml.nodes import local_name
+
+_ADDRESSING = {"true": WSA, "false": None, **ADDRESSING}
+
+
+def open_soap(catalog: Catalog, path: str, options: Mapping[str, Data]) -> SoapService:
+    """Without `port` or `port_type`, the file must offer one port type. Of its ports, the first SOAP one is taken."""
+    chosen = {key: scalar_text(value, (key,)) for key, value in options.items()}
+    contracts = catalog.contracts([path])
+    ports = _ports(contracts)
+    if "port" in chosen:
+        named = [port for port in ports if chosen["port"] in (port.name, f"{local_name(port.service)}.{port.name}")]
+        if not named:
+            remedy = suggest(chosen["port"], [port.name for port in ports])
+            raise FieldError(f"{path} has no SOAP port '{chosen['port']}'; {remedy}", ("port",))
+        ports = named
+    port_type = _port_type(contracts, path, ports, chosen.get("port_type"))
+    if contracts.problems and not port_type.operations:
+        raise contracts.problems[0]
+    if (addressing := chosen.get("addressing", "false")) not in _ADDRESSING:
+        raise FieldError(f"`addressing` is one of {', '.join(_ADDRESSING)}", ("addressing",))
+    port = next((port for port in ports if port.binding.port_type == port_type.name), None)
+    return SoapService(contracts, port_type, port, catalog=catalog, addressing=_ADDRESSING[addressing])
+
+
+def _ports(contracts: Contracts) -> list[Port]:
+    """A binding that no service uses still says how its messages look."""
+    used = {port.binding.name for port in contracts.ports}
+    bare = [
+        Port("", local_name(name), each, "", each.place)
+        for name, each in contracts.bindings.items()
+        if name not in used
+    ]
+    return [port for port in (*contracts.ports, *bare) if port.binding.protocol != "http"]
+
+
+def _port_type(contracts: Contracts, path: str, ports: list[Port], name: str | None) -> PortType:
+    offered = list(contracts.port_types.values())
+    if name is not None:
+        if named := [each for each in offered if name in (each.name, local_name(each.name))]:
+            return named[0]
+        remedy = suggest(name, [local_name(each.name) for each in offered])
+        raise FieldError(f"{path} has no port type '{name}'; {remedy}", ("port_type",))
+    own = [port for port in ports if port.place.file == path] or ports
+    bound = [each for each in offered if any(port.binding.port_type == each.name for port in own)]
+    candidates = bound or [each for each in offered if each.place.file == path] or offered
+    if not candidates:
+        raise next(iter(contracts.problems), FieldError(f"{path} declares no port type; name a WSDL file", ("wsdl",)))
+    if len(candidates) > 1:
+        names = ", ".join(local_name(each.name) for each in candidates)
+        raise FieldError(f"{path} has several port types; add `port_type` with one of {names}", ("wsdl",))
+    return candidates[0]

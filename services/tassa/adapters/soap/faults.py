@@ -1,0 +1,91 @@
+"""SOAP faults, which carry no WSDL fault name: how one is written so that the name survives, and how it is found."""
+
+import re
+from html import escape
+
+from tassa.adapters.soap.envelopes import SOAP_11, SOAP_12, VERSIONS, Version
+from tassa.adapters.soap.layout import renamed
+from tassa.contracts.messages import Fault, Message
+from tassa.contracts.wsdl import Operation, Part
+from tassa.contracts.xsd.schemas import Schemas
+from tassa.xml.nodes import detached, local_name, namespace_of, qname, resolve, tag_of, text_of
+from tassa.xml.parser import Element
+
+CLIENT = qname(SOAP_11.namespace, SOAP_11.sender)
+SERVER = qname(SOAP_11.namespace, SOAP_11.receiver)
+
+_UNCAUGHT = "urn:tassa:uncaught"
+_NAMED_REASON = re.compile(r"([\w.-]+:[\w.-]+)(?:: (.*))?", re.DOTALL)
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_NAME = re.compile(r"[^\w.-]|^(?=[\d.-])|^$")
+
+
+def blames_sender(fault: Fault) -> bool:
+    side = local_name(fault.name).partition(".")[0]
+    return namespace_of(fault.name) in VERSIONS and side in (SOAP_11.sender, SOAP_12.sender)
+
+
+def write_fault(version: Version, fault: Fault, declared: bool) -> str:
+    """As ODE does, the reason begins with the fault's prefixed name. An undeclared name is the code too."""
+    namespace, local = namespace_of(fault.name), _NOT_NAME.sub("_", local_name(fault.name))
+    side = f"soapenv:{version.sender if blames_sender(fault) else version.receiver}"
+    name = f"f:{local}" if namespace else local
+    binding = f' xmlns:f="{escape(namespace)}"' if namespace else ""
+    reason, code = name if fault.reason in ("", local) else f"{name}: {fault.reason}", side if declared else name
+    if namespace in VERSIONS:
+        is_kept = namespace == version.namespace
+        reason, code, binding = fault.reason or local, f"soapenv:{local}" if is_kept else side, ""
+    reason = escape(_NOT_XML.sub("?", reason), quote=False)
+    detail = fault.data.as_text() if fault.data else ""
+    if version is SOAP_11:
+        content = f"<faultcode>{code}</faultcode><faultstring>{reason}</faultstring>"
+        content += f"<faultactor>{_UNCAUGHT}</faultactor>" if fault.uncaught else ""
+        content += detail and f"<detail>{detail}</detail>"
+    else:
+        subcode = "" if code == side else _tag("Subcode", _tag("Value", code))
+        content = _tag("Code", _tag("Value", side) + subcode)
+        content += _tag("Reason", f'<soapenv:Text xml:lang="en">{reason}</soapenv:Text>')
+        content += _tag("Node", _UNCAUGHT) if fault.uncaught else ""
+        content += detail and _tag("Detail", detail)
+    return f"<soapenv:Fault{binding}>{content}</soapenv:Fault>"
+
+
+def read_fault(schemas: Schemas, operation: Operation, node: Element, headers: tuple[Element, ...]) -> Fault:
+    """A declared fault is known by its detail. Any other is named by its reason, its own code, or its detail."""
+    details = [*node.iterfind("{*}detail/*"), *node.iterfind("{*}Detail/*")]
+    codes = [*node.iterfind("{*}faultcode"), *node.iterfind("{*}Code//{*}Value")]
+    code = (resolve(text_of(codes[-1]), codes[-1]) or text_of(codes[-1]).strip() if codes else "") or SERVER
+    stated, reason = _stated(next(node.iter("{*}faultstring", "{*}Text"), None))
+    uncaught = _UNCAUGHT in (node.findtext("{*}faultactor"), node.findtext("{*}Node"))
+    named = stated or (None if namespace_of(code) in VERSIONS else code)
+    # Several faults may share a message, and then only a name tells them apart.
+    for name in sorted(operation.faults, key=lambda name: local_name(name) != local_name(named or reason)):
+        parts = operation.faults[name].parts
+        found = {part.name: each for part in parts if (each := _detail_for(schemas, part, details)) is not None}
+        if name == named or (found and not (stated and (uncaught or stated in operation.faults))):
+            return Fault(name, Message(found, headers) if found or headers else None, reason, uncaught)
+    data = Message({"detail": detached(details[0])}, headers) if details else None
+    return Fault(named or (tag_of(details[0]) if details else code), data, reason, uncaught)
+
+
+def _tag(name: str, content: str) -> str:
+    return f"<soapenv:{name}>{content}</soapenv:{name}>"
+
+
+def _stated(node: Element | None) -> tuple[str | None, str]:
+    """The fault's name, if the reason begins with one, and the rest of the reason."""
+    if node is None:
+        return None, ""
+    text = text_of(node).strip()
+    if (match := _NAMED_REASON.fullmatch(text)) and (name := resolve(match[1], node)):
+        return name, match[2] or local_name(name)
+    return None, text
+
+
+def _detail_for(schemas: Schemas, part: Part, details: list[Element]) -> Element | None:
+    for element in details:
+        if part.element and schemas.substitutes(tag_of(element), part.element):
+            return detached(element)
+        if not part.element and local_name(tag_of(element)) == part.name:
+            return renamed(element, part.name)
+    return None

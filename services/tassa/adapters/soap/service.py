@@ -1,0 +1,185 @@
+"""A WSDL port type on the wire: calling it, and playing it."""
+
+from collections.abc import Callable, Sequence
+from urllib.parse import quote
+
+from tassa.adapters.answers import described_answer, is_html, masked
+from tassa.adapters.auth import Sender, Tokens, UsernameToken
+from tassa.adapters.protocol import Destination, Incoming
+from tassa.adapters.soap import addressing
+from tassa.adapters.soap.addressing import ADDRESSING, WSA, Peer
+from tassa.adapters.soap.envelopes import SOAP_11, SOAP_12, Envelope, Version, read_envelope, write_envelope
+from tassa.adapters.soap.faults import CLIENT, SERVER, blames_sender, read_fault, write_fault
+from tassa.adapters.soap.operations import SoapOperation
+from tassa.adapters.soap.security import security_header
+from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, Transport, media_parameter, plain_response
+from tassa.contracts.catalog import Catalog, Contracts
+from tassa.contracts.messages import Accepted, Answer, Failure, Fault, Message, Outcome
+from tassa.contracts.wsdl import Port, PortType
+from tassa.errors import InputError, ToolError
+from tassa.xml.compare import described
+from tassa.xml.nodes import local_name, namespace_of, tag_of
+from tassa.xml.parser import Element
+
+
+class SoapService:
+    """With a `catalog` it answers `?wsdl`. `addressing` is a namespace of WS-Addressing for every call to use."""
+
+    def __init__(
+        self,
+        contracts: Contracts,
+        port_type: PortType,
+        port: Port | None = None,
+        *,
+        catalog: Catalog | None = None,
+        addressing: str | None = None,
+    ) -> None:
+        self.port_type, self.port = port_type, port
+        self.address = (port and port.address) or None
+        self.version = SOAP_12 if port and port.binding.protocol == "soap12" else SOAP_11
+        bound = port.binding.operations if port and port.binding.protocol != "http" else {}
+        self.operations = {
+            name: SoapOperation(contracts.schemas, each, bound.get(name)) for name, each in port_type.operations.items()
+        }
+        self._schemas = contracts.schemas
+        self._catalog = catalog
+        self._addressing = addressing or (WSA if port and port.binding.addressing else None)
+        self._tokens = Tokens()
+
+    def call(self, transport: Transport, to: Destination, operation: str, message: Message, answer: Answer) -> None:
+        if self.port and self.port.binding.protocol == "http":
+            problem = f"the port '{self.port.name}' has a WSDL HTTP binding, which TASSA does not call"
+            raise ToolError(f"{problem}; mock the partner, or describe it as a REST service", self.port.binding.place)
+        called, sender = self.operations[operation], Sender(transport, to, self._tokens)
+        tokens = [each for each in sender.credentials if isinstance(each, UsernameToken)]
+        request = self._request(called, to, message, tokens)
+        sender.send(request, lambda response: answer(self.outcome(operation, response, sender.secrets)))
+
+    def outcome(self, operation: str, response: HttpResponse | Failure, secrets: Sequence[str] = ()) -> Outcome:
+        """What an HTTP response means as the answer to an operation."""
+        if isinstance(response, Failure):
+            return response
+        called, succeeded = self.operations[operation], 200 <= response.status < 300
+        envelope, problem = None, ""
+        if response.body.strip() and not is_html(response):
+            try:
+                envelope = _envelope_of(response)
+                if (fault := envelope.fault) is not None:
+                    return read_fault(self._schemas, called.definition, fault, envelope.headers)
+                if succeeded and called.output:
+                    return called.output.read(envelope)
+            except InputError as error:
+                problem = masked(error.problem.partition("; ")[0], secrets)
+        # Axis and others acknowledge a one-way message with 200 and a body. A web page acknowledges nothing.
+        if succeeded and called.output is None and not is_html(response):
+            return Accepted()
+        if envelope and problem:
+            return Failure("malformed", f"the service answered with the wrong message: {problem}")
+        answered = f"the service answered {described_answer(response, secrets)}"
+        if not succeeded:
+            return Failure("malformed" if response.status == 500 else "unreachable", answered)
+        return Failure("malformed", f"{answered}; {problem or 'that is no SOAP reply'}")
+
+    def serve(self, request: HttpRequest, respond: Respond, take: Callable[[Incoming, Answer], None]) -> None:
+        if request.method != "POST":
+            respond(self._page(request))
+            return
+        try:
+            incoming = self.read(request)
+        except InputError as error:
+            respond(refusal(request, error.problem))
+        else:
+            take(incoming, lambda outcome: respond(self.response(incoming, outcome)))
+
+    def read(self, request: HttpRequest) -> Incoming:
+        """Either version of SOAP is taken. Raises InputError if the request is none of the operations."""
+        envelope = _envelope_of(request)
+        peer = addressing.read_peer(envelope.version, envelope.headers)
+        fitting = [each for each in self.operations.values() if each.input.starts(envelope.body)]
+        if not fitting:
+            found = described(tag_of(envelope.body[0])) if envelope.body else "an empty Body"
+            raise InputError(
+                f"no operation of {local_name(self.port_type.name)} takes {found}; it has {', '.join(self.operations)}"
+            )
+        stated = request.headers.get("soapaction", "").strip('"'), media_parameter(request.headers, "action")
+        actions = {*stated, peer.action} - {"", None}
+        chosen = min(fitting, key=lambda each: actions.isdisjoint((each.binding.action, each.actions[0])))
+        message = chosen.input.read(envelope)
+        return Incoming(
+            operation=chosen.name, message=message, reply_to=peer.reply_to, session=peer.session, context=peer
+        )
+
+    def response(self, incoming: Incoming, outcome: Outcome) -> HttpResponse | Failure:
+        """In the versions of SOAP and WS-Addressing that the request used."""
+        peer, called = incoming.context, self.operations[incoming.operation]
+        assert isinstance(peer, Peer)
+        if isinstance(outcome, Failure) and outcome.kind == "exited":
+            outcome = Fault(SERVER, None, outcome.reason, uncaught=True)
+        if isinstance(outcome, Fault):
+            return _fault_response(peer, outcome, outcome.name in called.definition.faults)
+        if isinstance(outcome, Failure):
+            broken = write_envelope(peer.version, (), "<")
+            return _soap_response(200, peer.version, broken) if outcome.kind == "malformed" else outcome
+        if isinstance(outcome, Accepted) or called.output is None:
+            return HttpResponse(202)
+        headers, body = called.output.write(outcome)
+        headers = addressing.merged(headers, addressing.reply_headers(peer, called.actions[1]))
+        return _soap_response(200, peer.version, write_envelope(peer.version, headers, body))
+
+    def _request(
+        self, called: SoapOperation, to: Destination, message: Message, tokens: list[UsernameToken]
+    ) -> HttpRequest:
+        peer = to.answers.context if to.answers and isinstance(to.answers.context, Peer) else None
+        version = peer.version if peer and self.port is None else self.version
+        given, body = called.input.write(message)
+        given = addressing.merged(given, ())
+        ours = [security_header(version, token) for token in tokens]
+        action = called.binding.action
+        needed = to.reply_to or (peer and peer.own_session)
+        if namespace := _addressing_in(given) or (peer and peer.namespace) or self._addressing or (needed and WSA):
+            ours += addressing.request_headers(namespace, to, peer, called.actions[0], called.output is None)
+        headers = addressing.merged(given, ours)
+        if namespace and action:  # the two must agree (WS-Addressing SOAP Binding §4.2)
+            action = next((each.text or "" for each in headers if each.tag == f"{{{namespace}}}Action"), action)
+        quoted = '"' + quote(action.strip(), safe="%/:?#[]@!$&'()*+,;= {}") + '"'
+        http = {"content-type": f"{version.media_type}; charset=utf-8"}
+        if version is SOAP_11:
+            http["soapaction"] = quoted
+        elif action:
+            http["content-type"] += f"; action={quoted}"
+        return HttpRequest("POST", to.address, http, write_envelope(version, headers, body), to.timeout, to.tls)
+
+    def _page(self, request: HttpRequest) -> HttpResponse:
+        if self._catalog and request.method in ("GET", "HEAD") and "?" in request.url:
+            from tassa.adapters.soap.publishing import published
+
+            return published(self._catalog, self, request.url)
+        page = plain_response(405, "This is a SOAP service: POST a request, or GET ?wsdl.")
+        return HttpResponse(page.status, {**page.headers, "allow": "POST"}, page.body)
+
+
+def refusal(request: HttpRequest, problem: str) -> HttpResponse:
+    """The fault for a request that cannot be read."""
+    is_12 = SOAP_12.media_type in request.headers.get("content-type", "")
+    return _fault_response(Peer(SOAP_12 if is_12 else SOAP_11), Fault(CLIENT, None, problem), declared=False)
+
+
+def _envelope_of(message: HttpRequest | HttpResponse) -> Envelope:
+    envelope = read_envelope(message.body, media_parameter(message.headers, "charset"))
+    addressing.mark_received(envelope.headers)
+    return envelope
+
+
+def _addressing_in(headers: Sequence[Element]) -> str | None:
+    return next((each for header in headers if (each := namespace_of(tag_of(header))) in ADDRESSING.values()), None)
+
+
+def _fault_response(peer: Peer, fault: Fault, declared: bool) -> HttpResponse:
+    version = peer.version
+    headers = addressing.merged(fault.data.headers if fault.data else (), addressing.reply_headers(peer, None))
+    status = 400 if version is SOAP_12 and blames_sender(fault) else 500
+    return _soap_response(status, version, write_envelope(version, headers, write_fault(version, fault, declared)))
+
+
+def _soap_response(status: int, version: Version, body: bytes) -> HttpResponse:
+    return HttpResponse(status, {"content-type": f"{version.media_type}; charset=utf-8"}, body)
