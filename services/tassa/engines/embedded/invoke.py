@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from typing import Any, Literal
 
-from tassa.bpel.activities import Invoke, Recovery
+from tassa.bpel.activities import Invoke
 from tassa.bpel.declarations import WHOLE
 from tassa.bpel.thrown import FaultData, ProcessFault
 from tassa.contracts.messages import Accepted, Failure, Fault, Message, Outcome
@@ -12,8 +12,8 @@ from tassa.engines.embedded.messaging import compose, correlate, store
 from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.tasks import Run, nothing
 from tassa.engines.protocol import PartnerCall, Wait
+from tassa.engines.recovery import called, failure_in, parked, recognised, recovery_of
 from tassa.events.trace import MessageExchanged
-from tassa.xml.nodes import local_name
 
 
 def compile_invoke(activity: Invoke, program: Program) -> Perform:
@@ -25,7 +25,7 @@ class _Invoke:
         self._activity = activity
         self._operation = activity.request.operation
         self._dialect = program.dialect
-        self._name = f"{activity.partner}.{self._operation.name}"
+        self._name = called(activity)
         self._wait = Wait(activity.ref, f"the answer of {self._name}")
 
     def perform(self, frame: Frame) -> Run:
@@ -61,8 +61,10 @@ class _Invoke:
 
         self._trace(frame, "request", message)
         address, peer = frame.slots[activity.request.link].value, instance.peers.get(activity.partner)
-        called = instance.program.process.name, instance.id, activity.ref, activity.partner, self._operation
-        session.partners(PartnerCall(*called, message, instance.token, address, peer), answer)
+        origin = instance.program.process.name, instance.id, activity.ref, activity.partner, self._operation
+        session.partners(PartnerCall(*origin, message, instance.token, address, peer), answer)
+        if self._dialect.parks_failures and self._operation.output is None:
+            return Accepted()  # ODE sends a one-way message on another thread, and never hears how that went
         if not answers:
             limit = session.partner_timeout
             timer = instance.scheduler.later(limit, lambda: answer(Failure("timeout", f"no answer in {limit:g}s")))
@@ -85,37 +87,31 @@ class _Invoke:
         instance.emit(MessageExchanged(instance.scheduler.now, instance.id, *where, text, fault))
 
     def _failure(self, outcome: Outcome) -> str | None:
-        """Why the outcome is no usable answer, if it is not."""
-        if isinstance(outcome, Failure):
-            return outcome.reason
-        if isinstance(outcome, Accepted) and self._operation.output:
-            return "it accepted the request and sent no reply"
-        if isinstance(outcome, Fault) and self._dialect.parks_failures and outcome.name not in self._operation.faults:
-            return f"it sent the fault {local_name(outcome.name)}, which the operation does not declare"
-        return None
+        return failure_in(outcome, self._operation, as_ode=self._dialect.parks_failures)
 
     def _recover(self, frame: Frame, message: Message, outcome: Outcome) -> Generator[None, Any, Outcome]:
-        instance, ref = frame.instance, self._activity.ref
-        descriptor = instance.session.composition.descriptors[instance.program.process.name]
-        recovery = self._activity.recovery or descriptor.recovery.get(self._activity.partner) or Recovery()
-        for _ in range(0 if recovery.fault_on_failure else recovery.retries):
-            yield from instance.loop.sleep(recovery.delay, Wait(ref, f"the next try of {self._name}"))
+        instance = frame.instance
+        recovery = recovery_of(self._activity, instance.session.composition.descriptors[instance.program.process.name])
+        for _ in range(recovery.retries):
+            yield from instance.loop.sleep(recovery.delay, Wait(self._activity.ref, f"the next try of {self._name}"))
             outcome = yield from self._call(frame, message)
             if not self._failure(outcome):
                 return outcome
-        problem = f"{self._name} failed: {self._failure(outcome)}"
+        failure = self._failure(outcome) or ""
         if self._dialect.parks_failures and not recovery.fault_on_failure:
-            remedy = "add ext:failureHandling with faultOnFailure to get a fault that a handler can catch"
-            parked = Wait(ref, f"an operator, since ODE parks an invoke whose partner fails ({problem}); {remedy}")
-            instance.loop.current.block(parked, nothing)
+            instance.loop.current.block(parked(self._activity, failure), nothing)
             yield
-        raise ProcessFault(self._dialect.failure_fault, problem)
+        raise ProcessFault(self._dialect.failure_fault, f"{self._name} failed: {failure}")
 
     def _thrown(self, fault: Fault) -> ProcessFault:
-        declared, data = self._operation.faults.get(fault.name), None
+        name = (self._dialect.parks_failures and recognised(self._operation, fault)) or fault.name
+        declared, data = self._operation.faults.get(name), None
         if declared:
-            data = FaultData(fault.data.parts if fault.data else {}, declared)
+            parts = fault.data.parts if fault.data else {}
+            if name != fault.name:
+                parts = {declared.parts[0].name: next(iter(parts.values()))}
+            data = FaultData(parts, declared)
         elif fault.data and fault.data.parts:
             data = FaultData({WHOLE: next(iter(fault.data.parts.values()))})
         reason = f"{self._name} answered with this fault{f': {fault.reason}' if fault.reason else ''}"
-        return ProcessFault(fault.name, reason, data)
+        return ProcessFault(name, reason, data)

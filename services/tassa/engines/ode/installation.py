@@ -61,14 +61,16 @@ def find_installation(war: Path | None = None) -> Installation:
         )
     if missing or not (java and jetty):
         raise ToolError("cannot start Apache ODE without" + "".join(f"\n  - {each}" for each in missing))
-    return Installation(str(war), os.path.abspath(java), os.path.abspath(jetty), _jar(war, "xalan/serializer", "2.7*"))
+    return Installation(
+        str(war), str(Path(java).absolute()), str(Path(jetty).absolute()), _jar(war, "xalan/serializer", "2.7*")
+    )
 
 
 def _java() -> str | None:
     if named := os.environ.get(JAVA_SETTING):
         return shutil.which(named)
     home = os.environ.get("JAVA_HOME")
-    return (shutil.which("java", path=os.path.join(home, "bin")) if home else None) or shutil.which("java")
+    return (shutil.which("java", path=Path(home, "bin")) if home else None) or shutil.which("java")
 
 
 def _jar(war: Path | None, artifact: str, version: str) -> str | None:

@@ -62,10 +62,14 @@ class ActivityInfo(Struct, frozen=True):
 
     id: int
     name: str
-    is_scope: bool
+    kind: str
     started: float | None
     ended: bool
     failure: str | None
+
+    @property
+    def compensates(self) -> bool:
+        return self.kind in ("OCompensate", "OCompensateScope")
 
 
 class ScopeInfo(Struct, frozen=True):
@@ -201,7 +205,7 @@ def _activity(element: Element) -> ActivityInfo:
     return ActivityInfo(
         int(_text(element, "{*}aiid")),
         _text(element, "{*}name"),
-        _text(element, "{*}type") == "OScope",
+        _text(element, "{*}type"),
         _moment(element, "{*}dt-started"),
         element.find("{*}dt-completed") is not None,
         element.findtext("{*}failure/{*}reason"),
