@@ -1,4 +1,4 @@
-"""The only way to the network. The command line's is direct; a shard's asks its parent, which holds the egress guard."""
+"""The only way to the network. The command line's is direct; a shard's asks its parent, which has the guard."""
 
 import queue
 import re

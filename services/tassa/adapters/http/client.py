@@ -56,12 +56,14 @@ class Client:
             respond(Failure("unreachable", f"the request cannot be sent: {error}"))
             return
         call = _Call(self, origin, request, head + request.body, respond)
-        if idle := self.idle.get(origin):
+        while idle := self.idle.get(origin):
             connection = next(reversed(idle))
-            connection.leave_pool()
-            connection.begin(call)
-        else:
-            call.connecting = self.loop.create_task(self._connect(call))
+            if connection.is_quiet():
+                connection.leave_pool()
+                connection.begin(call)
+                return
+            connection.drop()
+        call.connecting = self.loop.create_task(self._connect(call))
 
     def close(self) -> None:
         for call in list(self.calls):
@@ -91,16 +93,18 @@ class Client:
 
     async def _dial(self, origin: _Origin, addresses: Sequence[str]) -> "_Connection":
         """Dials the addresses that were vetted, and not the name, which could resolve differently now."""
+        raw = None
         try:
-            _, connection = await self.loop.create_connection(
-                lambda: _Connection(self, origin),
-                addresses[0],
-                origin.port,
-                ssl=None if origin.tls is None else context_for(origin.tls),
-                server_hostname=None if origin.tls is None else origin.host,
-            )
-        except OSError as error:
-            if len(addresses) == 1 or isinstance(error, ssl.SSLError):
+            raw = socket.socket(socket.AF_INET6 if ":" in addresses[0] else socket.AF_INET, proto=socket.IPPROTO_TCP)
+            raw.setblocking(False)
+            await self.loop.sock_connect(raw, (addresses[0], origin.port))
+            connection = _Connection(self, origin, raw)
+            secure, name = (None, None) if origin.tls is None else (context_for(origin.tls), origin.host)
+            await self.loop.create_connection(lambda: connection, sock=raw, ssl=secure, server_hostname=name)
+        except BaseException as error:
+            if raw:
+                raw.close()
+            if len(addresses) == 1 or not isinstance(error, OSError) or isinstance(error, ssl.SSLError):
                 raise
             return await self._dial(origin, addresses[1:])
         return connection
@@ -134,8 +138,8 @@ class _Call:
 
 
 class _Connection(Collector, asyncio.Protocol):
-    def __init__(self, client: Client, origin: _Origin) -> None:
-        self._client, self._origin = client, origin
+    def __init__(self, client: Client, origin: _Origin, raw: socket.socket) -> None:
+        self._client, self._origin, self._raw = client, origin, raw
         self._call: _Call | None = None
         self._lost = False
         self._cause: Exception | None = None
@@ -152,6 +156,14 @@ class _Connection(Collector, asyncio.Protocol):
             self.connection_lost(self._cause)
         else:
             self._wire.write(call.data)
+
+    def is_quiet(self) -> bool:
+        """False if the server has closed its end, although the loop has not heard of that yet."""
+        try:
+            self._raw.recv(1, socket.MSG_PEEK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
     def drop(self) -> None:
         self._call = None

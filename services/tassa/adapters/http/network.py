@@ -43,6 +43,7 @@ class Network:
             await asyncio.wrap_future(started)
             self._listeners.discard(listener)
             listener.stop()
+            await asyncio.sleep(0)  # connections are closed in the loop's next round
 
         def close() -> None:
             if not self._loop.is_closed():
@@ -66,4 +67,4 @@ class Network:
         await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
         for listener in self._listeners:
             listener.stop()
-        await asyncio.sleep(0)  # sockets are closed in the loop's next round
+        await asyncio.sleep(0)

@@ -1,0 +1,1 @@
+"""REST, by an OpenAPI 3 description or a plain URL."""

@@ -1,0 +1,128 @@
+"""Parameters in the path, query, headers and cookies of a request, by the styles of OpenAPI 3."""
+
+import re
+from collections.abc import Iterator, Mapping
+from urllib.parse import parse_qsl, quote, unquote
+
+from tassa.contracts.fields import FieldError
+from tassa.contracts.openapi.bodies import grouped
+from tassa.contracts.openapi.json_values import Json, is_json, json_text, to_json, written_json
+from tassa.contracts.openapi.operations import PLACEHOLDER, Parameter, RestOperation
+from tassa.contracts.openapi.outline import properties_of, types_of
+
+
+def placed(operation: RestOperation, address: str, values: Mapping[str, Json]) -> tuple[str, dict[str, str]]:
+    """The URL and the headers. A value that no parameter is declared for goes into the query."""
+    declared = [each for each in operation.request.parameters if each.name in values]
+    others = [Parameter(name, "query") for name in values if all(each.name != name for each in declared)]
+    in_path = {each.name: each for each in operation.request.parameters if each.location == "path"}
+    headers, query, cookies = {}, [], []
+    for each in (*declared, *others):
+        if each.location == "query":
+            query += [f"{_escaped(name, '[]')}={text}" for name, text in _pairs(each, values[each.name])]
+        elif each.location == "header":
+            headers[each.name.lower()] = ",".join(_items(each, values[each.name]))
+        elif each.location == "cookie":
+            cookies.append(f"{each.name}={_joined(each, values[each.name])}")
+    if cookies:
+        headers["cookie"] = "; ".join(cookies)
+    path, _, fixed = PLACEHOLDER.sub(lambda match: _segment(in_path[match[1]], values), operation.path).partition("?")
+    base, _, own = address.partition("?")
+    url = f"{base.rstrip('/')}/{path.lstrip('/')}" if path else base
+    whole_query = "&".join(filter(None, (own, fixed, *query)))
+    return url + (whole_query and f"?{whole_query}"), headers
+
+
+def pattern_of(path: str) -> re.Pattern[str]:
+    """Matches the end of a URL's path, since a listener may lie below any prefix."""
+    pieces = PLACEHOLDER.split(path.partition("?")[0].strip("/"))
+    body = "".join(
+        "([^/]+)" if index % 2 else re.escape(quote(piece, safe="/:@!$&'()*+,;=")) for index, piece in enumerate(pieces)
+    )
+    return re.compile(f"(?:^|/){body}/?$" if body else "$")
+
+
+def found_in(
+    operation: RestOperation, segments: Mapping[str, str], query: str, headers: Mapping[str, str]
+) -> dict[str, Json]:
+    """The parameters of a request that was taken."""
+    asked = grouped(parse_qsl(query, keep_blank_values=True))
+    crumbs = (each.strip().partition("=") for each in headers.get("cookie", "").split(";"))
+    cookies = {name: unquote(value) for name, _, value in crumbs}
+    values = {}
+    for each in operation.request.parameters:
+        given = {
+            "path": lambda each: _without_prefix(each, unquote(segments.get(each.name, ""))),
+            "query": lambda each: _from_query(each, asked),
+            "header": lambda each: headers.get(each.name.lower()),
+            "cookie": lambda each: cookies.get(each.name),
+        }[each.location](each)
+        if given is not None:
+            values[each.name] = _typed(each, given)
+    return {**asked, **values}
+
+
+def _text(value: Json) -> str:
+    return value if isinstance(value, str) else "" if value is None else json_text(value)
+
+
+def _escaped(text: str, safe: str = "") -> str:
+    return quote(text, safe=safe, errors="replace")
+
+
+def _items(parameter: Parameter, value: Json) -> list[str]:
+    if parameter.style == "json":
+        return [json_text(value)]
+    if isinstance(value, dict):
+        return [_text(each) for pair in value.items() for each in pair]
+    return [_text(each) for each in (value if isinstance(value, list) else [value])]
+
+
+def _joined(parameter: Parameter, value: Json) -> str:
+    return _escaped(parameter.delimiter or ",", ",").join(map(_escaped, _items(parameter, value)))
+
+
+def _pairs(parameter: Parameter, value: Json) -> Iterator[tuple[str, str]]:
+    if parameter.delimiter or parameter.style == "json":
+        yield parameter.name, _joined(parameter, value)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            name = key if parameter.style == "form" else f"{parameter.name}[{key}]"
+            yield from _pairs(Parameter(name, "query"), item)
+    else:
+        yield from ((parameter.name, _escaped(item)) for item in _items(parameter, value))
+
+
+def _prefix(parameter: Parameter) -> str:
+    return {"label": ".", "matrix": f";{parameter.name}="}.get(parameter.style, "")
+
+
+def _segment(parameter: Parameter, values: Mapping[str, Json]) -> str:
+    if not (text := _joined(parameter, values.get(parameter.name))):
+        raise FieldError(f"the path needs a value for '{parameter.name}'; give it under `with`")
+    # A value of dots alone would be read as a step up the path.
+    return _prefix(parameter) + (text.replace(".", "%2E") if text in (".", "..") else text)
+
+
+def _without_prefix(parameter: Parameter, text: str) -> str:
+    return text.removeprefix(_prefix(parameter))
+
+
+def _from_query(parameter: Parameter, asked: dict[str, str | list[str]]) -> object:
+    """Takes what it finds out of `asked`."""
+    if parameter.name in asked or "object" not in types_of(parameter.schema):
+        return asked.pop(parameter.name, None)
+    if parameter.style == "form":
+        return {key: asked.pop(key) for key in properties_of(parameter.schema) if key in asked} or None
+    start = f"{parameter.name}["
+    return {key[len(start) : -1]: asked.pop(key) for key in list(asked) if key.startswith(start)} or None
+
+
+def _typed(parameter: Parameter, given: object) -> Json:
+    types = types_of(parameter.schema)
+    if isinstance(given, str) and parameter.style == "json" and is_json(given):
+        return written_json(given, (parameter.name,))
+    if isinstance(given, str) and parameter.delimiter and types & {"array", "object"}:
+        items = given.split(parameter.delimiter)
+        given = items if "array" in types else dict(zip(items[::2], items[1::2], strict=False))
+    return to_json(parameter.schema, given, strict=False)

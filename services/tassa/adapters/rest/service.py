@@ -1,0 +1,147 @@
+"""A REST service on the wire: calling it, and playing it."""
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from urllib.parse import urlsplit
+
+from tassa.adapters.answers import described_answer, is_html, masked
+from tassa.adapters.auth import Sender, Tokens, UsernameToken
+from tassa.adapters.protocol import Destination, Incoming
+from tassa.adapters.rest.operations import Endpoint
+from tassa.adapters.rest.parameters import found_in, placed
+from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, Transport, media_parameter, plain_response
+from tassa.contracts.fields import FieldError
+from tassa.contracts.messages import Accepted, Answer, Failure, Fault, Message, Outcome
+from tassa.contracts.openapi.bodies import Body, RestMessage, parsed_body, rest_message
+from tassa.contracts.openapi.operations import JSON, PLACEHOLDER, Description, format_of
+from tassa.contracts.openapi.outline import Schema
+from tassa.contracts.openapi.rest_shape import schema_for
+from tassa.errors import InputError
+
+
+class RestService:
+    def __init__(self, description: Description) -> None:
+        server = description.address or ""
+        self.address = server if "://" in server else None
+        self.operations = {name: Endpoint(name, route) for name, route in description.routes.items()}
+        self._base_path = "" if self.address else server.strip("/")
+        self._tokens = Tokens()
+
+    def call(self, transport: Transport, to: Destination, operation: str, message: Message, answer: Answer) -> None:
+        assert isinstance(message, RestMessage)
+        called, sender = self.operations[operation].definition, Sender(transport, to, self._tokens)
+        if any(isinstance(each, UsernameToken) for each in sender.credentials):
+            raise FieldError("`username_token` is for SOAP; use basic, bearer or oauth2 for a REST service")
+        # A relative server in the description lies below an address that names only a host.
+        is_bare = self._base_path and to.address.rstrip("/").count("/") == 2
+        address = f"{to.address.rstrip('/')}/{self._base_path}" if is_bare else to.address
+        url, own = placed(called, address, message.parameters)
+        offered = dict.fromkeys(each for payload in called.responses.values() for each in payload.contents)
+        accept = ", ".join([*offered, *([] if called.declared and offered else ["*/*;q=0.5"])])
+        headers, body = _written(message, {"accept": accept, **own})
+        wants_html = "html" in headers["accept"]
+        sender.send(
+            HttpRequest(called.method, url, headers, body, to.timeout, to.tls),
+            lambda response: answer(self.outcome(operation, response, sender.secrets, wants_html)),
+        )
+
+    def outcome(
+        self, operation: str, response: HttpResponse | Failure, secrets: Sequence[str] = (), wants_html: bool = False
+    ) -> Outcome:
+        """What an HTTP response means as the answer to an operation."""
+        if isinstance(response, Failure):
+            return response
+        called, status = self.operations[operation].definition, response.status
+        payload = called.response(status)
+        contents = payload.contents if payload else {}
+        message, problem = None, "that is no answer of a REST service"
+        if wants_html or not is_html(response):
+            try:
+                expected = {} if wants_html and is_html(response) else contents
+                message = rest_message(_body_of(response, expected, called.declared), {}, response.headers, status)
+            except InputError as error:
+                problem = masked(error.problem.partition("; ")[0], secrets)
+        if status >= 300:
+            is_chosen = status < 500 or (called.declared and payload is not None and message is not None)
+            data = message or rest_message(None, {}, response.headers, status)
+            return Fault(str(status), data, described_answer(response, secrets), uncaught=not is_chosen)
+        return message or Failure("malformed", f"the service answered {described_answer(response, secrets)}; {problem}")
+
+    def serve(self, request: HttpRequest, respond: Respond, take: Callable[[Incoming, Answer], None]) -> None:
+        try:
+            incoming = self.read(request)
+        except InputError as error:
+            respond(plain_response(error.status if isinstance(error, _NoRoute) else 400, error.problem))
+        else:
+            take(incoming, lambda outcome: respond(self.response(incoming, outcome)))
+
+    def read(self, request: HttpRequest) -> Incoming:
+        """Raises InputError if the request is none of the operations."""
+        try:
+            url = urlsplit(request.url)
+        except ValueError:
+            raise InputError("the request's address is no URL") from None
+        fitting = [(each, match) for each in self.operations.values() if (match := each.pattern.search(url.path))]
+        # The longest path counts, and of those a literal one before a template.
+        rank = {each.name: (match.start(), len(match.groups())) for each, match in fitting}
+        fitting = [(each, match) for each, match in fitting if rank[each.name][0] == min(rank.values())[0]]
+        allowed = [(each, match) for each, match in fitting if each.route.method == request.method]
+        if not allowed:
+            raise _NoRoute(f"no operation is {request.method} {url.path}", 405 if fitting else 404)
+        endpoint, match = min(allowed, key=lambda each: rank[each[0].name])
+        called = endpoint.definition
+        segments = dict(zip(PLACEHOLDER.findall(called.path), match.groups(), strict=False))
+        parameters = found_in(called, segments, url.query, request.headers)
+        body = _body_of(request, called.request.contents, called.declared)
+        return Incoming(operation=endpoint.name, message=rest_message(body, parameters, request.headers, None))
+
+    def response(self, incoming: Incoming, outcome: Outcome) -> HttpResponse | Failure:
+        if isinstance(outcome, Failure):
+            return HttpResponse(200, {"content-type": JSON}, b"{") if outcome.kind == "malformed" else outcome
+        if isinstance(outcome, Accepted):
+            return HttpResponse(self.operations[incoming.operation].reply.status or 200)
+        if isinstance(outcome, Fault):
+            status = int(outcome.name) if outcome.name.isdecimal() else 500
+            if not isinstance(outcome.data, RestMessage):
+                return HttpResponse(status) if outcome.name.isdecimal() else plain_response(status, outcome.reason)
+            return HttpResponse(status, *_written(outcome.data, {}))
+        assert isinstance(outcome, RestMessage)
+        return HttpResponse(outcome.status or 200, *_written(outcome, {}))
+
+
+class _NoRoute(InputError):
+    def __init__(self, problem: str, status: int) -> None:
+        super().__init__(problem)
+        self.status = status
+
+
+def _written(message: RestMessage, defaults: Mapping[str, str]) -> tuple[dict[str, str], bytes]:
+    headers = {**defaults, **message.http_headers}
+    if message.body is None:
+        return headers, b""
+    headers["content-type"] = media_type = message.body.media_type
+    if (charset := media_parameter(headers, "charset")) is None:
+        if format_of(media_type) in ("xml", "text"):
+            headers["content-type"] += "; charset=utf-8"
+    else:
+        with contextlib.suppress(LookupError):
+            return headers, message.body.text.encode(charset, "replace")
+    return headers, message.body.text.encode(errors="replace")
+
+
+def _body_of(message: HttpRequest | HttpResponse, contents: Mapping[str, Schema], declared: bool) -> Body | None:
+    """Where the contract has only JSON or XML, a body that is labelled as text must still be one of those."""
+    if not message.body.strip():
+        return None
+    media_type = message.headers.get("content-type", "").partition(";")[0].strip().lower()
+    charset = media_parameter(message.headers, "charset")
+    formats = {format_of(each) for each in contents if "*" not in each}
+    if declared and formats and format_of(media_type) not in formats and format_of(media_type) in ("text", "form"):
+        media_type = next(each for each in contents if "*" not in each)
+    elif not declared and format_of(media_type) in ("text", "form"):
+        if message.body.lstrip().startswith((b"{", b"[")):
+            with contextlib.suppress(InputError):
+                return parsed_body(JSON, {}, message.body, charset)
+        if not media_type and b"\xef\xbf\xbd" in message.body.decode(errors="replace").encode():
+            raise InputError("the message has no content type, and is not text")
+    return parsed_body(media_type or "text/plain", schema_for(contents, media_type), message.body, charset)
