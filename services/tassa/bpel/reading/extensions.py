@@ -19,7 +19,7 @@ BARE_ACTIVITIES = NO_OPERATIONS | _oracle(
 _CHANGE_THEIR_ACTIVITY = _oracle("skipCondition preAssert postAssert for until eventName")
 _IBM = "http://www.ibm.com/xmlns/prod/websphere/business-process/"
 _IBM_IMPLEMENTATIONS = {"script", "task", "staff", "javaCode"}
-_UNDERSTOOD = (BPEL, ODE, ODE_RECOVERY, ORACLE, OPENESB, ACTIVEBPEL_QUERIES)
+UNDERSTOOD = (BPEL, ODE, ODE_RECOVERY, ORACLE, OPENESB, ACTIVEBPEL_QUERIES)
 
 
 def obstacle(element: Element, must_understand: frozenset[str]) -> str | None:
@@ -31,7 +31,7 @@ def obstacle(element: Element, must_understand: frozenset[str]) -> str | None:
         if (
             name in _CHANGE_THEIR_ACTIVITY
             or (namespace.startswith(_IBM) and local_name(name) in _IBM_IMPLEMENTATIONS)
-            or (namespace in must_understand and not namespace.startswith(_UNDERSTOOD))
+            or (namespace in must_understand and not namespace.startswith(UNDERSTOOD))
         ):
             return describe(name)
     return None

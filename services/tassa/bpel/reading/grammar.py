@@ -48,7 +48,7 @@ _CONTENT = {
     **dict.fromkeys(("sequence", "else", "catch", "catchAll", "compensationHandler", "terminationHandler"), _ANY),
 }
 ACTIVITY_TAGS = frozenset(map(bpel, _ANY.split()))
-_ALLOWED = {
+ALLOWED = {
     bpel(name): frozenset(
         map(bpel, f"{_CONTENT.get(name, '')} documentation {'targets sources' * (bpel(name) in ACTIVITY_TAGS)}".split())
     )
@@ -57,7 +57,7 @@ _ALLOWED = {
 
 
 def refuse_unknown_elements(element: Element, path: str) -> None:
-    allowed = _ALLOWED.get(tag_of(element))
+    allowed = ALLOWED.get(tag_of(element))
     if allowed is None:
         return
     for child in element.iterchildren(f"{{{BPEL}}}*", "{}*"):

@@ -1,0 +1,1 @@
+"""`tassa check` on a whole project: its processes, its YAML and its model."""

@@ -1,0 +1,99 @@
+"""What a process or a scope declares: extensions, partner links, variables and correlation sets."""
+
+from collections.abc import Iterator
+
+from tassa.bpel.check.problems import Finding, Level
+from tassa.bpel.check.subject import Subject, children, kind, label, repeated, value
+from tassa.bpel.reading.context import is_yes, listed
+from tassa.bpel.reading.extensions import UNDERSTOOD
+from tassa.bpel.support import unsupported_in
+from tassa.contracts.xsd.shapes import SimpleType
+from tassa.xml.nodes import local_name, resolve
+
+_UNIQUE = {
+    "partnerLink": "SA00018",
+    "variable": "SA00023",
+    "correlationSet": "SA00044",
+    "link": "SA00064",
+    "messageExchange": "syntax",
+}
+_NAMES_A_VARIABLE = {"variable": "name", "catch": "faultVariable", "forEach": "counterName", "onEvent": "variable"}
+
+
+def languages(subject: Subject) -> Iterator[Finding]:
+    for element in subject.elements:
+        for language in filter(None, (value(element, "queryLanguage"), value(element, "expressionLanguage"))):
+            if missing := unsupported_in("", {}, language):
+                yield Finding("SA00004", element, f"TASSA does not run {missing}; use XPath 1.0", Level.STANDARD)
+
+
+def mandatory_extensions(subject: Subject) -> Iterator[Finding]:
+    for element in subject.all("extension"):
+        if is_yes(element, "mustUnderstand") and not (namespace := value(element, "namespace")).startswith(UNDERSTOOD):
+            problem = f"the extension {namespace} must be understood, and TASSA does not run it"
+            yield Finding("SA00009", element, f"{problem}; replace its activities in a template", Level.STANDARD)
+
+
+def unique_names(subject: Subject) -> Iterator[Finding]:
+    for what, rule in _UNIQUE.items():
+        for holder in subject.all("process", "scope", "flow"):
+            for again, first in repeated(listed(holder, f"{what}s", what), lambda each: value(each, "name")):
+                yield Finding(rule, again, f"{label(again)} is already declared on line {first.sourceline}; rename one")
+
+
+def partner_roles(subject: Subject) -> Iterator[Finding]:
+    for link in subject.all("partnerLink"):
+        if not value(link, "myRole") and not value(link, "partnerRole"):
+            yield Finding("SA00016", link, f"{label(link)} has no role; give it a myRole, a partnerRole or both")
+        if "initializePartnerRole" in link.attrib and not value(link, "partnerRole"):
+            problem = f"{label(link)} has initializePartnerRole but no partnerRole; remove the attribute"
+            yield Finding("SA00017", link, problem, Level.STANDARD)
+
+
+def variable_names(subject: Subject) -> Iterator[Finding]:
+    for element in subject.all(*_NAMES_A_VARIABLE):
+        if "." in (name := value(element, _NAMES_A_VARIABLE[kind(element)])):
+            problem = f"the variable '{name}' has a '.', which in XPath starts a part's name; rename it"
+            yield Finding("SA00024", element, problem, Level.STANDARD)
+
+
+def variable_types(subject: Subject) -> Iterator[Finding]:
+    for element in subject.all("variable"):
+        given = [each for each in ("messageType", "type", "element") if each in element.attrib]
+        if len(given) != 1:
+            problem = f"{label(element)} has {' and '.join(given) or 'no type'}"
+            yield Finding("SA00025", element, f"{problem}; give it exactly one of messageType, type and element")
+
+
+def implicit_variables(subject: Subject) -> Iterator[Finding]:
+    for owner in subject.all("forEach", "onEvent"):
+        rule = "SA00076" if kind(owner) == "forEach" else "SA00086"
+        implicit = {value(owner, _NAMES_A_VARIABLE[kind(owner)])}
+        implicit |= {value(each, "toVariable") for each in listed(owner, "fromParts", "fromPart")}
+        for scope in children(owner, "scope"):
+            for variable in listed(scope, "variables", "variable"):
+                if value(variable, "name") in implicit:
+                    problem = f"{label(variable)} is already declared by the {label(owner)} around it; remove this one"
+                    yield Finding(rule, variable, problem)
+
+
+def correlation_properties(subject: Subject) -> Iterator[Finding]:
+    schemas = subject.contracts.schemas
+    for element in subject.all("correlationSet"):
+        for prefixed in value(element, "properties").split():
+            if not (found := subject.contracts.properties.get(resolve(prefixed, element) or "")):
+                continue
+            declared = schemas.element(found.element) if found.element else None
+            shape = declared.type if declared else schemas.type(found.type or "")
+            simple, undefined = isinstance(shape, SimpleType), shape is None and found.type
+            if found.element or not (simple or undefined):
+                problem = (
+                    f"the property '{local_name(found.name)}' of a correlation set needs a simple type; give it one"
+                )
+                yield Finding("SA00045", element, problem, Level.PEDANTIC if simple else Level.ERROR, found.place)
+
+
+RULES = (
+    *(languages, mandatory_extensions, unique_names, partner_roles, variable_names, variable_types),
+    *(implicit_variables, correlation_properties),
+)

@@ -1,0 +1,114 @@
+"""The links of a flow, and the order that they put activities and scopes in (§11.6, §12.5.2)."""
+
+import itertools
+from collections.abc import Iterator
+
+from tassa.bpel.check.handlers import by_enclosing_scope
+from tassa.bpel.check.order import activity_around, has_cycle, link_at, order_of, reached
+from tassa.bpel.check.problems import Finding, Level
+from tassa.bpel.check.subject import ACTIVITIES, Subject, children, enclosing, kind, label, repeated, value
+from tassa.errors import suggest
+from tassa.xml.parser import Element
+
+_CLOSED = ("while", "repeatUntil", "forEach", "eventHandlers", "compensationHandler")
+_OUTBOUND_ONLY = ("catch", "catchAll", "terminationHandler")
+
+
+def link_names(subject: Subject) -> Iterator[Finding]:
+    for end in subject.all("source", "target"):
+        if (name := value(end, "linkName")) and link_at(subject, end) is None:
+            remedy = suggest(name, subject.names(activity_around(end), "link"))
+            yield Finding("SA00065", end, f"no enclosing <flow> declares the link '{name}'; {remedy}")
+    for what, rule in (("source", "SA00068"), ("target", "SA00069")):
+        for holder in subject.all(f"{what}s"):
+            for again, _ in repeated(children(holder, what), lambda each: value(each, "linkName")):
+                yield Finding(
+                    rule, again, f"the activity is twice the {what} of '{value(again, 'linkName')}'; remove one"
+                )
+
+
+def link_ends(subject: Subject) -> Iterator[Finding]:
+    links = order_of(subject).links
+    for link, ends in links.items():
+        for what, found in (("source", ends.sources), ("target", ends.targets)):
+            if len(found) != 1:
+                lines = ", ".join(str(each.sourceline) for each in found)
+                has = f"{len(found)} {what}s, on lines {lines}" if found else f"no {what}"
+                yield Finding("SA00066", link, f"{label(link)} has {has}; give it exactly one")
+
+    def joined(link: Element) -> tuple[Element, ...]:
+        ends = links[link]
+        return (
+            (activity_around(ends.sources[0]), activity_around(ends.targets[0]))
+            if ends.sources and ends.targets
+            else ()
+        )
+
+    for again, first in repeated(links, joined):
+        problem = (
+            f"{label(again)} joins the same two activities as {label(first)}; merge their conditions into one link"
+        )
+        yield Finding("SA00067", again, problem)
+
+
+def boundaries(subject: Subject) -> Iterator[Finding]:
+    for link, ends in order_of(subject).links.items():
+        for end in (*ends.sources, *ends.targets):
+            for boundary in _crossed(end, link):
+                if kind(boundary) in _CLOSED:
+                    problem = (
+                        f"{label(link)} crosses the boundary of the <{kind(boundary)}> of line {boundary.sourceline}"
+                    )
+                    yield Finding("SA00070", end, f"{problem}; declare it in a <flow> within that")
+                elif kind(boundary) in _OUTBOUND_ONLY:
+                    others = ends.targets if kind(end) == "source" else ends.sources
+                    yield from _at_handler(link, end, boundary, others)
+
+
+def _crossed(end: Element, link: Element) -> Iterator[Element]:
+    flow = activity_around(link)
+    return itertools.takewhile(lambda each: each is not flow, activity_around(end).iterancestors())
+
+
+def _at_handler(link: Element, end: Element, handler: Element, others: list[Element]) -> Iterator[Finding]:
+    owner = enclosing(handler, "invoke", "scope", "process")
+    for other in (each for each in others if handler not in each.iterancestors()):
+        if kind(end) == "target":
+            yield Finding("SA00071", end, f"{label(link)} leads into a <{kind(handler)}>; a link may only leave one")
+        elif owner in other.iterancestors():
+            problem = f"{label(link)} leads from a <{kind(handler)}> into that handler's own scope; end it outside"
+            yield Finding("SA00071", end, problem)
+
+
+def cycles(subject: Subject) -> Iterator[Finding]:
+    order = order_of(subject)
+    if not order.links or not has_cycle(order.then):
+        return
+    for link, ends in order.links.items():
+        for source, target in itertools.product(ends.sources[:1], ends.targets):
+            first, second = activity_around(source), activity_around(target)
+            if (first, "end") in reached(order.then, [(second, "start")]):
+                problem = f"{label(link)} makes {label(second)} wait for {label(first)}, which cannot end before it"
+                yield Finding("SA00072", link, f"{problem} starts; remove a link of the cycle")
+
+
+def peer_scopes(subject: Subject) -> Iterator[Finding]:
+    """Scopes that depend on each other have no order in which to be compensated. Only a link can bring that about."""
+    order = order_of(subject)
+    for peers in by_enclosing_scope(subject.all("scope")).values() if order.links else ():
+        owner = {each: peer for peer in peers for each in peer.iter(*ACTIVITIES)}
+        later = {}
+        for peer in peers:
+            moments = reached(order.then, [(each, "end") for each in peer.iter(*ACTIVITIES)])
+            later[peer] = {owner[each] for each, when in moments if when == "start" and each in owner} - {peer}
+        reported: set[Element] = set()
+        for peer in peers if has_cycle(later) else ():
+            if peer not in reported and peer in (after := reached(later, [peer])):
+                circle = [each for each in peers if each in after and peer in reached(later, [each])]
+                reported.update(circle)
+                lines = ", ".join(str(each.sourceline) for each in circle)
+                problem = f"the scopes of lines {lines} wait for each other's activities; let links run one way only"
+                yield Finding("SA00082", peer, problem, Level.STANDARD)
+
+
+RULES = (link_names, link_ends, boundaries, cycles, peer_scopes)

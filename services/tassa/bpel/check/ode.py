@@ -1,0 +1,74 @@
+"""Standard BPEL that Apache ODE 1.3.8 refuses, ignores or runs in its own way."""
+
+from collections.abc import Iterator
+
+from tassa.bpel.check.problems import Finding, warning
+from tassa.bpel.check.subject import Subject, children, kind, label, reference, value
+from tassa.bpel.check.traps import guards_of
+from tassa.bpel.descriptor import read_descriptors
+from tassa.bpel.namespaces import bpel
+from tassa.bpel.reading.context import is_yes
+from tassa.bpel.reading.extensions import recovery_in
+from tassa.xml.nodes import local_name
+from tassa.xml.parser import Element
+
+_IGNORED_SETTINGS = ("validate", "exitOnStandardFault", "keepSrcElementName")
+
+
+def refused(subject: Subject) -> Iterator[Finding]:
+    for element in subject.all("fromParts", "toParts"):
+        yield warning("ode-refuses", element, f"ODE does not deploy <{kind(element)}>; use a message variable")
+
+
+def ignored(subject: Subject) -> Iterator[Finding]:
+    for element in subject.all("validate"):
+        yield warning("ode-ignores", element, "ODE ignores <validate>; test the values in a condition")
+    for variable in (each for each in subject.all("variable") if children(each, "from")):
+        yield warning("ode-ignores", variable, f"ODE ignores the initial value of {label(variable)}; use an <assign>")
+    for element in subject.elements:
+        for setting in (each for each in _IGNORED_SETTINGS if is_yes(element, each)):
+            yield warning("ode-ignores", element, f'ODE ignores {setting}="yes", and runs as if it were no')
+
+
+def deviations(subject: Subject) -> Iterator[Finding]:
+    for start in subject.starts[1:]:
+        yield warning("ode-deviates", start, "ODE mishandles several start activities; start with one <pick>")
+    for branches in (each for each in subject.all("branches") if is_yes(each, "successfulBranchesOnly")):
+        problem = "successfulBranchesOnly can wedge an ODE server until it is restarted; count the successes yourself"
+        yield warning("ode-deviates", branches, problem)
+    for catch in (each for each in subject.all("catch") if reference(each, "faultName") == bpel("missingReply")):
+        yield warning(
+            "ode-deviates", catch, "ODE leaves the caller with no answer on missingReply; reply on every path"
+        )
+    for invoke in subject.all("invoke"):
+        operation = subject.operation(invoke)
+        for name, message in operation.faults.items() if operation else ():
+            if any(part.type for part in message.parts):
+                problem = f"ODE knows a partner's fault by its element, and '{local_name(name)}' has a part with a type"
+                yield warning("ode-deviates", invoke, f"{problem}, so it is a failure and no <catch> sees it")
+
+
+def unseen_failures(subject: Subject) -> Iterator[Finding]:
+    blind: dict[Element, list[Element]] = {}
+    for invoke in subject.all("invoke"):
+        operation = subject.operation(invoke)
+        catch_all = next((each for each in guards_of(invoke) if kind(each) == "catchAll"), None)
+        if operation and operation.output and catch_all is not None and not _faults_on_failure(subject, invoke):
+            blind.setdefault(catch_all, []).append(invoke)
+    for catch_all, invokes in blind.items():
+        names = ", ".join(f"{label(each)} of line {each.sourceline}" for each in invokes[:3]) + ", …" * (
+            len(invokes) > 3
+        )
+        problem = f"this <catchAll> never sees a partner's failure at {names}: ODE parks the invoke instead"
+        yield warning("ode-parks-failure", catch_all, f"{problem}; add ext:failureHandling with faultOnFailure true")
+
+
+def _faults_on_failure(subject: Subject, invoke: Element) -> bool:
+    """`deploy.xml` decides, and then the nearest activity that says anything."""
+    entries = read_descriptors(subject.catalog).get(value(subject.root, "name"), [])
+    deployed = [entry.recovery.get(value(invoke, "partnerLink")) for entry in entries]
+    recovery = next(filter(None, (*deployed, *map(recovery_in, (invoke, *invoke.iterancestors())))), None)
+    return bool(recovery and recovery.fault_on_failure)
+
+
+RULES = (refused, ignored, deviations, unseen_failures)

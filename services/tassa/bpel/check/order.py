@@ -1,0 +1,81 @@
+"""Which activities must come before which: the control dependencies of §11.6.1 and §12.5.2."""
+
+import functools
+import graphlib
+import itertools
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias, TypeVar
+
+from tassa.bpel.check.subject import ACTIVITIES, Subject, bodies, kind, value
+from tassa.xml.parser import Element
+
+Moment: TypeAlias = tuple[Element, Literal["start", "end"]]
+T = TypeVar("T", bound=Hashable)
+
+
+@dataclass
+class LinkEnds:
+    """The <source> and <target> elements that name one link."""
+
+    sources: list[Element] = field(default_factory=list)
+    targets: list[Element] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Order:
+    """`then` maps the start or end of an activity to the moments that wait for it."""
+
+    links: Mapping[Element, LinkEnds]
+    then: Mapping[Moment, list[Moment]]
+
+
+@functools.lru_cache(maxsize=1)
+def order_of(subject: Subject) -> Order:
+    links = {link: LinkEnds() for link in subject.all("link")}
+    for end in subject.all("source", "target"):
+        if (link := link_at(subject, end)) is not None:
+            (links[link].sources if kind(end) == "source" else links[link].targets).append(end)
+    then: dict[Moment, list[Moment]] = defaultdict(list)
+    for activity in subject.activities:
+        outer = activity_around(activity)
+        then[activity, "start"].append((activity, "end"))
+        then[outer, "start"].append((activity, "start"))
+        then[activity, "end"].append((outer, "end"))
+    for sequence in subject.all("sequence"):
+        for earlier, later in itertools.pairwise(bodies(sequence)):
+            then[earlier, "end"].append((later, "start"))
+    for ends in links.values():
+        for source, target in itertools.product(ends.sources[:1], ends.targets):
+            then[activity_around(source), "end"].append((activity_around(target), "start"))
+    return Order(links, dict(then))
+
+
+def link_at(subject: Subject, end: Element) -> Element | None:
+    """A flow's own <source> and <target> cannot mean a link that it declares itself."""
+    return subject.declared(activity_around(end), "link", value(end, "linkName"))
+
+
+def activity_around(element: Element) -> Element:
+    """The nearest activity that holds an element, or else the process."""
+    return next((each for each in element.iterancestors() if each.tag in ACTIVITIES), element.getroottree().getroot())
+
+
+def reached(graph: Mapping[T, Iterable[T]], origins: Iterable[T]) -> set[T]:
+    """All that lies one edge or more from the origins."""
+    found: set[T] = set()
+    pending = list(origins)
+    while pending:
+        fresh = [each for each in graph.get(pending.pop(), ()) if each not in found]
+        found.update(fresh)
+        pending += fresh
+    return found
+
+
+def has_cycle(graph: Mapping[T, Iterable[T]]) -> bool:
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError:
+        return True
+    return False

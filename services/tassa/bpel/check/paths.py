@@ -1,0 +1,83 @@
+"""What the schemas say that a plain path from a variable selects."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tassa.bpel.check.subject import Declaration, Subject
+from tassa.bpel.check.terms import Term
+from tassa.contracts.wsdl import Part
+from tassa.contracts.xsd.shapes import ComplexType, Type
+from tassa.errors import suggest
+from tassa.xml.nodes import local_name, namespace_of, prefixes_at, qname
+from tassa.xml.parser import Element
+from tassa.xml.tokens import Token
+
+
+class Selection(NamedTuple):
+    """`type` is None where the schemas do not tell. `problem` says why the path can select nothing."""
+
+    type: Type | None = None
+    is_node: bool = True
+    problem: str | None = None
+
+
+def split_reference(subject: Subject, at: Element, token: str) -> tuple[Declaration | None, str]:
+    """The variable and the part that `$name.part` means."""
+    name = token.removeprefix("$")
+    if whole := subject.variable(at, name):
+        return whole, ""
+    name, _, part = name.partition(".")
+    return subject.variable(at, name), part
+
+
+def part_of(subject: Subject, variable: Declaration | None, name: str) -> Part | None:
+    if message := subject.message_of(variable):
+        return next((part for part in message.parts if part.name == name), None)
+    return Part(variable.name, variable.element, variable.type) if variable and not variable.message else None
+
+
+def selection(subject: Subject, at: Element, path: Term) -> Selection:
+    if path.kind != "path" or path.tokens[0].kind != "variable":
+        return Selection()
+    part = part_of(subject, *split_reference(subject, at, path.name))
+    if part is None:
+        return Selection()
+    if len(path.tokens) == 1:
+        return Selection(subject.contracts.schemas.part(part).type, is_node=bool(part.element))
+    return follow(subject, at, part, path.tokens[1:])
+
+
+def follow(subject: Subject, at: Element, part: Part, tokens: Sequence[Token]) -> Selection:
+    """`tokens` are steps that each begin with a slash. Anything but a child or an attribute by name ends what we know."""
+    shape, prefixes = subject.contracts.schemas.part(part).type, prefixes_at(at)
+    depth, previous = 0, ""
+    for token in tokens:
+        depth += (token.text == "[") - (token.text == "]")
+        if depth or token.text == "]":
+            continue
+        if token.text not in ("/", "@"):
+            prefix, _, local = token.text.rpartition(":")
+            known = token.kind == "name" and "*" not in token.text and (not prefix or prefix in prefixes)
+            if not (known and isinstance(shape, ComplexType) and shape.defined):
+                return Selection()
+            name = qname(prefixes.get(prefix), local)
+            if previous == "@":
+                return Selection(shape.attributes[name].type if name in shape.attributes else None)
+            if name not in shape.children:
+                return Selection(problem=_no_child(subject, shape, name, token.text))
+            shape = shape.children[name].element.type
+        previous = token.text
+    return Selection(shape)
+
+
+def _no_child(subject: Subject, shape: ComplexType, name: str, step: str) -> str | None:
+    schemas = subject.contracts.schemas
+    extended = any(
+        each != shape.name and schemas.derives(each, shape.name) for each in schemas.type_names if shape.name
+    )
+    if shape.content.wildcards or extended or subject.contracts.problems:
+        return None
+    for namespace in (namespace_of(each) for each in shape.children if local_name(each) == local_name(name)):
+        remedy = f"use a prefix of '{namespace}'" if namespace else "write it without a prefix"
+        return f"the schema has '{local_name(name)}' in another namespace than '{step}' means; {remedy}"
+    return f"the schema has no '{step}' there; {suggest(local_name(name), map(local_name, shape.children))}"

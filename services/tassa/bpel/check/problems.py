@@ -1,0 +1,57 @@
+"""What a check finds, as plain data."""
+
+from enum import Enum, auto
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from tassa.errors import Place
+from tassa.xml.parser import Element
+
+
+class Problem(Struct, frozen=True, omit_defaults=True):
+    """`line` is in the file that was checked. `origin` is set when the cause lies in another, such as a WSDL."""
+
+    rule: str
+    severity: Literal["error", "warning"]
+    line: int
+    message: str
+    origin: Place | None = None
+
+
+class FileReport(Struct, frozen=True):
+    """`dialect` is the one that a process was checked under."""
+
+    path: str
+    problems: tuple[Problem, ...]
+    dialect: str | None = None
+
+
+class CheckResult(Struct, frozen=True):
+    files: tuple[FileReport, ...]
+
+    def count(self, severity: Literal["error", "warning"]) -> int:
+        return sum(problem.severity == severity for file in self.files for problem in file.problems)
+
+
+class Level(Enum):
+    """When a finding is an error. Otherwise it is a warning."""
+
+    ERROR = auto()
+    #: Under the standard dialect: the vendors' engines deploy such a process.
+    STANDARD = auto()
+    #: When the standard dialect was asked for by name, and is not reported otherwise: it changes no run.
+    PEDANTIC = auto()
+    WARNING = auto()
+
+
+class Finding(NamedTuple):
+    rule: str
+    element: Element
+    message: str
+    level: Level = Level.ERROR
+    origin: Place | None = None
+
+
+def warning(rule: str, element: Element, message: str) -> Finding:
+    return Finding(rule, element, message, Level.WARNING)

@@ -1,0 +1,101 @@
+"""What the standard's XML Schema demands, which its numbered rules take for granted."""
+
+from collections.abc import Iterator
+
+from tassa.bpel.check.problems import Finding, Level
+from tassa.bpel.check.subject import Subject, bodies, children, kind, label, value
+from tassa.bpel.namespaces import BPEL, bpel
+from tassa.bpel.reading.grammar import ALLOWED
+from tassa.errors import suggest
+from tassa.xml.nodes import local_name, resolve, tag_of
+
+_MESSAGE = "partnerLink operation"
+_ATTRIBUTES = {
+    "process": "name",
+    "partnerLink": "name partnerLinkType",
+    "correlationSet": "name properties",
+    "correlation": "set",
+    "fromPart": "part toVariable",
+    "toPart": "part fromVariable",
+    "forEach": "counterName",
+    "throw": "faultName",
+    "validate": "variables",
+    "compensateScope": "target",
+    "extension": "namespace",
+    **dict.fromkeys(("variable", "messageExchange", "link"), "name"),
+    **dict.fromkeys(("source", "target"), "linkName"),
+    **dict.fromkeys(("receive", "reply", "invoke", "onMessage", "onEvent"), _MESSAGE),
+}
+# Each entry needs one of the children that `|` joins.
+_CHILDREN = {
+    "copy": "from to",
+    "forEach": "startCounterValue finalCounterValue scope",
+    "onEvent": "scope",
+    "onAlarm": "for|until|repeatEvery",
+    "pick": "onMessage",
+    "wait": "for|until",
+    **dict.fromkeys(("if", "elseif", "while", "repeatUntil"), "condition"),
+}
+_ONE_ACTIVITY = (
+    *("process", "scope", "if", "elseif", "else", "while", "repeatUntil", "onMessage", "onAlarm"),
+    *("catch", "catchAll", "compensationHandler", "terminationHandler"),
+)
+_YES_OR_NO = (
+    *("createInstance", "suppressJoinFailure", "exitOnStandardFault", "isolated", "parallel", "validate"),
+    *("keepSrcElementName", "ignoreMissingFromData", "initializePartnerRole", "successfulBranchesOnly"),
+    "mustUnderstand",
+)
+_CHOICES = {
+    **dict.fromkeys(_YES_OR_NO, ("yes", "no")),
+    "initiate": ("yes", "join", "no"),
+    "pattern": ("request", "response", "request-response"),
+    "endpointReference": ("myRole", "partnerRole"),
+}
+
+
+def unknown_elements(subject: Subject) -> Iterator[Finding]:
+    for element in subject.elements:
+        allowed = ALLOWED.get(tag_of(element))
+        for child in element.iterchildren(f"{{{BPEL}}}*", "{}*") if allowed else ():
+            if allowed and child.tag not in allowed:
+                name = local_name(tag_of(child))
+                misplaced = bpel(name) in allowed
+                remedy = "put it in BPEL's namespace" if misplaced else suggest(name, map(local_name, allowed))
+                yield Finding("syntax", child, f"<{name}> cannot stand in <{kind(element)}>; {remedy}")
+
+
+def required_parts(subject: Subject) -> Iterator[Finding]:
+    for name, attributes in _ATTRIBUTES.items():
+        for element in subject.all(name):
+            for attribute in (each for each in attributes.split() if not value(element, each)):
+                yield Finding("syntax", element, f"{label(element)} has no '{attribute}'; add that attribute")
+    for name, needed in _CHILDREN.items():
+        for element in subject.all(name):
+            for choice in (each.split("|") for each in needed.split()):
+                if not children(element, *choice):
+                    yield Finding("syntax", element, f"{label(element)} has no <{'> or <'.join(choice)}>; add one")
+
+
+def activity_counts(subject: Subject) -> Iterator[Finding]:
+    for element in subject.all(*_ONE_ACTIVITY, "sequence", "flow"):
+        held, several = bodies(element), kind(element) in ("sequence", "flow")
+        if not held:
+            problem = f"{label(element)} has no activity; add one, if only an <empty/>"
+            yield Finding("syntax", element, problem, Level.STANDARD if several else Level.ERROR)
+        elif len(held) > 1 and not several:
+            yield Finding("syntax", held[1], f"{label(element)} has several activities; wrap them in a <sequence>")
+
+
+def attribute_values(subject: Subject) -> Iterator[Finding]:
+    for element in subject.elements:
+        for attribute, text in element.attrib.items():
+            if attribute in _CHOICES and text.strip() not in _CHOICES[attribute]:
+                problem = f"{attribute} is '{text}'; write {' or '.join(_CHOICES[attribute])}"
+                yield Finding("syntax", element, problem, Level.STANDARD)
+            elif attribute == "faultName" and resolve(text, element) is None:
+                yield Finding(
+                    "syntax", element, f"the prefix of '{text}' is not declared; add an xmlns attribute for it"
+                )
+
+
+RULES = (unknown_elements, required_parts, activity_counts, attribute_values)

@@ -1,0 +1,85 @@
+"""What is valid BPEL and is still likely to go wrong, and what TASSA does not run."""
+
+from collections.abc import Iterator
+
+from tassa.bpel.check.expressions import expressions_of
+from tassa.bpel.check.paths import split_reference
+from tassa.bpel.check.problems import Finding, warning
+from tassa.bpel.check.references import VARIABLE_USES
+from tassa.bpel.check.replies import catches_of
+from tassa.bpel.check.subject import Declaration, Subject, children, kind, label, value
+from tassa.bpel.reading import copies, extensions
+from tassa.bpel.reading.context import is_yes
+from tassa.xml.nodes import tag_of
+from tassa.xml.parser import Element
+
+_TARGETS = ("to", "bpelx:to", "bpelx:target")
+_WRITERS = ("receive", "onMessage", "fromPart", *_TARGETS)
+
+
+def guards_of(invoke: Element) -> Iterator[Element]:
+    """The catches that a fault of an invoke is offered to, nearest first. A handler's own scope offers it none."""
+    came_from = invoke
+    for holder in (invoke, *invoke.iterancestors()):
+        if kind(came_from) not in ("faultHandlers", "catch", "catchAll", "compensationHandler", "terminationHandler"):
+            yield from catches_of(holder)
+        came_from = holder
+
+
+def unguarded_invokes(subject: Subject) -> Iterator[Finding]:
+    for invoke in subject.all("invoke"):
+        if next(guards_of(invoke), None) is None:
+            problem = f"{label(invoke)} has no fault handler, so a failure of the partner ends the instance"
+            yield warning("unhandled-invoke", invoke, f"{problem}; add a <catchAll> to it or to a scope around it")
+
+
+def unwritten_variables(subject: Subject) -> Iterator[Finding]:
+    uses = list(_uses(subject))
+    written = {variable for variable, _, writes in uses if writes}
+    # Embedded Java and other extensions write what they like.
+    if next(unsupported(subject), None):
+        return
+    for variable, element, _ in sorted(uses, key=lambda use: use[1].sourceline or 0):
+        message = subject.message_of(variable)
+        if variable and variable not in written and kind(variable.node) == "variable":
+            written.add(variable)
+            if not children(variable.node, "from") and not (message and not message.parts):
+                problem = f"'{variable.name}' is read here, and nothing writes it; assign it first"
+                yield warning("unwritten-variable", element, problem)
+
+
+def _uses(subject: Subject) -> Iterator[tuple[Declaration | None, Element, bool]]:
+    """Each use of a variable, and whether it writes."""
+    for name, attributes in VARIABLE_USES.items():
+        for element in subject.all(name):
+            for attribute in attributes:
+                for used in value(element, attribute).split():
+                    yield subject.variable(element, used), element, name in _WRITERS or attribute == "outputVariable"
+    for element, written in expressions_of(subject).items():
+        references = [token.text for token in written.term.tokens if token.kind == "variable"]
+        for index, token in enumerate(references if kind(element) != "joinCondition" else ()):
+            yield split_reference(subject, element, token)[0], element, kind(element) in _TARGETS and not index
+        for call in written.calls():
+            if call.name.endswith(("getVariableProperty", "getVariableData")) and call.operands:
+                yield subject.variable(element, call.operands[0].name[1:-1]), element, kind(element) in _TARGETS
+
+
+def unsupported(subject: Subject) -> Iterator[Finding]:
+    mandatory = frozenset(
+        value(each, "namespace") for each in subject.all("extension") if is_yes(each, "mustUnderstand")
+    )
+    for activity in subject.activities:
+        foreign = []
+        if kind(activity) == "extensionActivity":
+            foreign = [each for each in activity.iterchildren("*") if kind(each) != "documentation"][:1]
+        elif kind(activity) == "assign":
+            foreign = [each for each in copies.operations_of(activity) if not copies.is_known(each)]
+        elif activity.tag in extensions.BARE_ACTIVITIES:
+            foreign = [activity]
+        missing = [extensions.describe(tag_of(each)) for each in foreign if each.tag not in extensions.NO_OPERATIONS]
+        for what in dict.fromkeys(missing or filter(None, [extensions.obstacle(activity, mandatory)])):
+            remedy = "a case that reaches it is an error, unless a template replaces the activity"
+            yield warning("unsupported", activity, f"TASSA does not run {what}; {remedy}")
+
+
+RULES = (unguarded_invokes, unwritten_variables, unsupported)
