@@ -1,0 +1,1 @@
+"""Processes and mocks, served in real time to any client."""

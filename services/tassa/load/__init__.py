@@ -1,0 +1,1 @@
+"""Tests run again and again for a bounded time, against thresholds."""

@@ -1,0 +1,1 @@
+"""Live traffic, written down as mocks and tests."""
