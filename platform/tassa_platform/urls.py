@@ -3,8 +3,11 @@
 from django.contrib import admin
 from django.urls import include, path
 
+handler500 = "tassa_platform.api.pages.server_error"
+
 urlpatterns = [
     path("api/v1/", include("tassa_platform.api.urls")),
     path("admin/", admin.site.urls),
+    path("t/<slug:slug>/", include("tassa_platform.billing.urls")),
     path("", include("tassa_platform.portal.urls")),
 ]

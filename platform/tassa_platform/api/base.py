@@ -5,6 +5,10 @@ from typing import Any, TypeVar, cast
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 from rest_framework.viewsets import GenericViewSet
 
@@ -13,12 +17,23 @@ from tassa_platform.tenants.models import Role
 
 M = TypeVar("M", bound=Model)
 
+#: The `responses` of an operation that gives a zip.
+ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}
+
+
+class AlwaysJson(DefaultContentNegotiation):
+    """A client that accepts only a zip or XML still gets its download, or its error."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
 
 class TenantViewSet(GenericViewSet[M]):
     """Sees only the rows of the key's tenant. Add DRF's mixins, and set `queryset` and `serializer_class`."""
 
     read_role = Role.VIEWER
     write_role = Role.MEMBER
+    content_negotiation_class = AlwaysJson
     lookup_value_regex = "[0-9a-fA-F-]{36}"
 
     @property
@@ -35,6 +50,9 @@ class TenantViewSet(GenericViewSet[M]):
         checker = serializer(data=self.request.data if data is None else data, context=self.get_serializer_context())
         checker.is_valid(raise_exception=True)
         return dict(checker.validated_data)
+
+    def page_of(self, rows: Any, serializer: type[BaseSerializer[Any]]) -> Response:
+        return self.get_paginated_response(serializer(self.paginate_queryset(rows), many=True).data)
 
 
 def download(content: bytes, name: str, content_type: str = "application/octet-stream") -> HttpResponse:

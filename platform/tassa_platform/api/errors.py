@@ -11,7 +11,7 @@ from rest_framework import exceptions as rest
 from rest_framework.response import Response
 
 from tassa import limits
-from tassa.errors import InputError, TassaError
+from tassa.errors import InputError, Place, TassaError
 from tassa_platform.errors import Refusal, TooOften
 
 
@@ -33,11 +33,12 @@ def explain(error: Exception) -> tuple[int, Problem] | None:
     match error:
         case Refusal():
             return error.status, Problem(error.code, str(error))
-        case TassaError(place=place):
-            status, code = (400, "invalid") if isinstance(error, InputError) else (503, "unavailable")
-            return status, Problem(
-                code, str(error), place.file if place else None, place.line or None if place else None
-            )
+        case InputError(place=Place(file=file, line=line)):
+            return 400, Problem("invalid", str(error), file, line or None)
+        case InputError():
+            return 400, Problem("invalid", str(error))
+        case TassaError():
+            return 503, Problem("unavailable", str(error))
         case django.ValidationError():
             return 400, _invalid(error.message_dict if hasattr(error, "error_dict") else error.messages)
         case rest.ValidationError():

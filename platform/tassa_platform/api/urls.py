@@ -1,9 +1,18 @@
 """The routes under /api/v1/."""
 
-from django.urls import path
+from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView
+
+from tassa_platform.api import pages
 
 app_name = "api"
 urlpatterns = [
+    path("", include("tassa_platform.tenants.api")),
+    path("", include("tassa_platform.projects.api.urls")),
+    path("", include("tassa_platform.webhooks.api")),
+    path("", include("tassa_platform.billing.api")),
     path("schema/", SpectacularAPIView.as_view(authentication_classes=[]), name="schema"),
+    path("docs/", pages.Browsable.as_view(), name="docs"),
+    path("", pages.index, name="index"),
+    re_path("", pages.unknown, name="unknown"),
 ]

@@ -2,8 +2,11 @@
 
 from datetime import timedelta
 from typing import Any
+from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
+from django.contrib.auth.forms import PasswordResetForm
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 
@@ -15,6 +18,7 @@ from tassa_platform.tenants.throttling import Rate, client_address
 FOR_ACCOUNT_FROM_ADDRESS = Rate("failed logins", 10, timedelta(minutes=15))
 FOR_ACCOUNT = Rate("failed logins to this account", 100, timedelta(minutes=15))
 FROM_ADDRESS = Rate("logins from this address", 200, timedelta(minutes=15))
+RESETS = Rate("password resets", 5, timedelta(hours=1))
 
 
 class ThrottledBackend(ModelBackend):
@@ -35,3 +39,15 @@ class ThrottledBackend(ModelBackend):
             FOR_ACCOUNT_FROM_ADDRESS.forget((email, address))
             FOR_ACCOUNT.forget(email)
         return user
+
+
+class ResetForm(PasswordResetForm):
+    """Mails a link at the platform's public address, whatever host the request named, and floods no mailbox."""
+
+    def save(self, *args: Any, **options: Any) -> None:
+        try:
+            RESETS.count(self.cleaned_data["email"].lower())
+        except TooOften:
+            return  # the page says the same whether or not a mail was sent
+        public = urlsplit(settings.PUBLIC_URL)
+        super().save(*args, **options | {"domain_override": public.netloc, "use_https": public.scheme == "https"})

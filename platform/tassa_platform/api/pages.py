@@ -1,0 +1,47 @@
+"""The API's own pages: its index, its browsable description, and its answer to an unknown address."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, JsonResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import resolve
+from django.views import defaults
+from django.views.decorators.csrf import csrf_exempt
+from drf_spectacular.views import SpectacularSwaggerSplitView
+
+from tassa_platform.api.errors import Problem
+from tassa_platform.middleware import POLICY
+
+
+class Browsable(SpectacularSwaggerSplitView):
+    authentication_classes = []
+    url_name = "api:schema"
+
+    def finalize_response(self, *args: Any, **kwargs: Any) -> Any:
+        response = super().finalize_response(*args, **kwargs)
+        # Swagger UI styles its elements inline. The page shows no tenant's text until its reader sends a request.
+        response["Content-Security-Policy"] = POLICY.replace("style-src 'self'", "style-src 'self' 'unsafe-inline'")
+        return response
+
+
+def index(request: HttpRequest) -> HttpResponseBase:
+    return redirect("api:docs")
+
+
+@csrf_exempt
+def unknown(request: HttpRequest) -> HttpResponseBase:
+    remedy = f"the routes are listed at {settings.PUBLIC_URL}/api/v1/docs/"
+    if not request.path_info.endswith("/") and resolve(f"{request.path_info}/").func is not unknown:
+        if request.method == "GET":
+            return redirect(request.get_full_path(force_append_slash=True))
+        remedy = "end it with a slash"
+    return JsonResponse(Problem("not_found", f"the API has no such address; {remedy}").document(), status=404)
+
+
+def server_error(request: HttpRequest) -> HttpResponseBase:
+    if not request.path.startswith("/api/"):
+        return defaults.server_error(request)
+    problem = Problem("internal", "the platform failed, and has logged why; try again, or tell its operator")
+    return JsonResponse(problem.document(), status=500)

@@ -1,0 +1,14 @@
+"""Brings the database up to date, for the commands that must work with no set-up."""
+
+import fcntl
+
+from django.conf import settings
+from django.core.management import call_command
+
+
+def migrate() -> None:
+    """Commands that start at the same moment on one machine take turns."""
+    settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (settings.DATA_DIR / "migration.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

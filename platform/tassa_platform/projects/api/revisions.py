@@ -1,0 +1,159 @@
+"""A project's revisions and their files."""
+
+import io
+from typing import IO, Any
+
+import msgspec
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from tassa import limits
+from tassa.errors import Place
+from tassa.files import zipped
+from tassa_platform.api.base import ZIP, TenantViewSet, download
+from tassa_platform.api.idempotency import idempotent
+from tassa_platform.projects import saving
+from tassa_platform.projects.api.projects import UploadSerializer
+from tassa_platform.projects.diffs import diff
+from tassa_platform.projects.models import Project, Revision
+from tassa_platform.projects.uploads import read_upload
+
+
+class RevisionNumber(serializers.IntegerField):
+    def __init__(self, help_text: str) -> None:
+        super().__init__(required=False, min_value=1, max_value=2**31 - 1, help_text=help_text)
+
+
+class RevisionSerializer(serializers.ModelSerializer[Revision]):
+    class Meta:
+        model = Revision
+        fields = ["id", "number", "author", "message", "created"]
+
+
+class FileSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    size = serializers.IntegerField()
+    sha256 = serializers.CharField()
+
+
+class RevisionDetailSerializer(RevisionSerializer):
+    files = serializers.SerializerMethodField()
+
+    class Meta(RevisionSerializer.Meta):
+        fields = [*RevisionSerializer.Meta.fields, "contents", "files"]
+
+    def get_files(self, revision: Revision) -> FileSerializer(many=True):  # type: ignore[valid-type]
+        return [{"path": path, "size": entry.size, "sha256": entry.digest} for path, entry in revision.entries.items()]
+
+
+class SeenSerializer(serializers.Serializer[Any]):
+    base = RevisionNumber("The revision that you changed. Later changes by others are then kept, or reported as 409.")
+
+
+class NewRevisionSerializer(UploadSerializer, SeenSerializer):
+    pass
+
+
+class AtRevisionSerializer(serializers.Serializer[Any]):
+    revision = RevisionNumber("By default the newest.")
+
+
+class AgainstSerializer(serializers.Serializer[Any]):
+    against = RevisionNumber("By default the revision before.")
+
+
+class FileDiffSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    change = serializers.ChoiceField(["added", "removed", "changed"])
+    patch = serializers.CharField(help_text="A unified diff. Empty for a file that is not text.")
+
+
+class DiffSerializer(serializers.Serializer[Any]):
+    files = FileDiffSerializer(many=True)
+
+
+class WithinProject(TenantViewSet[Project]):
+    """The base of the views below projects/ID/."""
+
+    queryset = Project.objects.all()
+    serializer_class: type[serializers.BaseSerializer[Any]] = RevisionSerializer
+
+    def revision(self) -> Revision:
+        """The one that the path or the query names, or else the newest."""
+        project = self.get_object()
+        asked = self.valid(AtRevisionSerializer, self.request.query_params).get("revision", project.latest)
+        return get_object_or_404(project.revisions, number=self.kwargs.get("number", asked))
+
+    def base(self) -> int | None:
+        return self.valid(SeenSerializer, self.request.query_params).get("base")
+
+
+class Revisions(WithinProject):
+    """Each save adds a revision, and none ever changes."""
+
+    def list(self, request: Request, **path: Any) -> Response:
+        return self.page_of(self.get_object().revisions.defer("manifest", "contents"), RevisionSerializer)
+
+    @extend_schema(request={"multipart/form-data": NewRevisionSerializer}, responses={201: RevisionSerializer})
+    @idempotent
+    def create(self, request: Request, **path: Any) -> Response:
+        """Upload the whole project again. If nothing differs, the answer is the newest revision."""
+        project, given = self.get_object(), self.valid(NewRevisionSerializer)
+        revision = saving.replace(self.actor, project, read_upload(given.pop("files")), **given)
+        return Response(RevisionSerializer(revision).data, 201)
+
+    @extend_schema(responses=RevisionDetailSerializer)
+    def retrieve(self, request: Request, **path: Any) -> Response:
+        return Response(RevisionDetailSerializer(self.revision()).data)
+
+    @extend_schema(responses=ZIP)
+    def download(self, request: Request, **path: Any) -> HttpResponse:
+        revision = self.revision()
+        return download(zipped(revision.files()), f"{revision.project}-{revision.number}.zip", "application/zip")
+
+    @extend_schema(parameters=[AgainstSerializer], responses=DiffSerializer)
+    def diff(self, request: Request, **path: Any) -> Response:
+        new = self.revision()
+        against = self.valid(AgainstSerializer, request.query_params).get("against", new.number - 1)
+        old = saving.revision_of(new.project, against) if against else None
+        return Response({"files": msgspec.to_builtins(diff(old, new))})
+
+    @extend_schema(request=None, responses={201: RevisionSerializer})
+    def rollback(self, request: Request, **path: Any) -> Response:
+        """Add a revision with this one's files."""
+        old = self.revision()
+        return Response(RevisionSerializer(saving.roll_back(self.actor, old.project, old.number)).data, 201)
+
+
+class ProjectFiles(WithinProject):
+    """One file of a project. A change answers with the revision that it made."""
+
+    @extend_schema(
+        parameters=[AtRevisionSerializer], responses={(200, "application/octet-stream"): OpenApiTypes.BINARY}
+    )
+    def retrieve(self, request: Request, file: str, **path: Any) -> HttpResponse:
+        revision = self.revision()
+        if file not in revision.manifest:
+            raise Http404
+        return download(revision.file(file), file.rpartition("/")[2])
+
+    @extend_schema(parameters=[SeenSerializer], request={"application/octet-stream": OpenApiTypes.BINARY})
+    def update(self, request: Request, file: str, **path: Any) -> Response:
+        project = self.get_object()
+        body: IO[bytes] = request.stream or io.BytesIO()  # type: ignore[assignment]
+        content = body.read(limits.SOURCE_BYTES.value + 1)
+        limits.SOURCE_BYTES.enforce(len(content), "the file", Place(file))
+        return Response(RevisionSerializer(saving.save(self.actor, project, {file: content}, base=self.base())).data)
+
+    @extend_schema(parameters=[SeenSerializer], responses={200: RevisionSerializer})
+    def destroy(self, request: Request, file: str, **path: Any) -> Response:
+        project = self.get_object()
+        if file not in project.head.manifest:
+            raise Http404
+        revision = saving.save(self.actor, project, {file: None}, base=self.base(), message=f"Delete {file}")
+        return Response(RevisionSerializer(revision).data)

@@ -1,0 +1,14 @@
+"""What changed between two revisions."""
+
+from tassa.shards.confinement import confined
+from tassa_platform.projects import packs
+from tassa_platform.projects.models import Revision
+from tassa_platform.projects.patches import FileDiff, compare
+
+
+def diff(old: Revision | None, new: Revision) -> list[FileDiff]:
+    """With no `old`, every file is added."""
+    before, after = old.entries if old else {}, new.entries
+    same = {path for path in before.keys() & after.keys() if before[path].digest == after[path].digest}
+    sides = (packs.read({path: side[path] for path in side.keys() - same}) for side in (before, after))
+    return confined(compare, *sides)

@@ -1,0 +1,191 @@
+"""Every way in which a project changes. Each adds a revision that loads, or else changes nothing."""
+
+from collections.abc import Callable, Mapping
+
+import msgspec
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from django.http import Http404
+
+from tassa import limits
+from tassa.errors import InputError, Place
+from tassa.files import Files, safe_path
+from tassa.shards.confinement import confined
+from tassa_platform.errors import Conflict
+from tassa_platform.projects import packs
+from tassa_platform.projects.inspection import Contents, inspect
+from tassa_platform.projects.merging import merge_files
+from tassa_platform.projects.models import Project, Revision
+from tassa_platform.projects.uploads import check_sizes
+from tassa_platform.storage import delete_folder_on_commit
+from tassa_platform.tenants.access import Actor
+from tassa_platform.tenants.models import Role
+
+Changes = Mapping[str, bytes | None]
+
+LONGEST_MESSAGE = 1_000
+TRIES = 20
+
+
+def create_project(actor: Actor, name: str, files: Files, message: str = "Upload") -> Project:
+    actor.require(Role.MEMBER)
+    project = Project(tenant=actor.tenant, name=name.strip())
+    project.clean_fields()
+    contents = _inspect(files)
+    with transaction.atomic():
+        _save_name(project)
+        actor.record("project.created", project)
+        _append(actor, project, None, files, contents, message)
+    return project
+
+
+def save(actor: Actor, project: Project, changes: Changes, *, base: int | None = None, message: str = "") -> Revision:
+    """Write some files, and delete those given as None.
+
+    `base` is the revision that the author saw. What others have saved since is kept, and only a change to the same
+    lines is a Conflict. With no `base`, the changes are to the newest revision.
+    """
+    actor.require(Role.MEMBER)
+    changes = {_storable(path): content for path, content in changes.items()}
+    seen = None if base is None else revision_of(project, base)
+
+    def change(head: Revision) -> Files:
+        files = head.files()
+        return _apply(files, _rebase(changes, seen.files(), files) if seen and seen != head else changes)
+
+    return commit(actor, project, change, message or f"Edit {', '.join(changes)}"[:LONGEST_MESSAGE])
+
+
+def replace(actor: Actor, project: Project, files: Files, *, base: int | None = None, message: str = "") -> Revision:
+    """Upload the whole project again."""
+    message = message or "Upload"
+    if base is None:
+        return commit(actor, project, lambda head: files, message)
+    gone = dict.fromkeys(revision_of(project, base).manifest)
+    return save(actor, project, {**gone, **files}, base=base, message=message)
+
+
+def roll_back(actor: Actor, project: Project, number: int) -> Revision:
+    """A new revision with the files of an old one. Those in between stay."""
+    old = revision_of(project, number)
+    return commit(actor, project, lambda head: old.files(), f"Roll back to revision {number}")
+
+
+def commit(actor: Actor, project: Project, change: Callable[[Revision], Files], message: str) -> Revision:
+    """Add what `change` makes of the newest revision, which is returned itself if nothing differs.
+
+    Loading takes a while, so it happens under no lock. If another save came first, the change is made again on that.
+    """
+    actor.require(Role.MEMBER)
+    for _ in range(TRIES):
+        head = project.revisions.first()
+        if head is None:
+            raise Http404
+        project.latest = head.number
+        files = change(head)
+        digests = {path: packs.digest_of(content) for path, content in files.items()}
+        if digests == {path: entry.digest for path, entry in head.entries.items()}:
+            return head
+        contents = _inspect(files)
+        with transaction.atomic():
+            if Project.objects.filter(pk=project.pk, latest=head.number).update(latest=head.number + 1):
+                return _append(actor, project, head, files, contents, message)
+    raise Conflict("others keep saving this project; save again")
+
+
+def revision_of(project: Project, number: int) -> Revision:
+    if found := project.revisions.filter(number=number).first():
+        return found
+    raise InputError(f"{project} has no revision {number}; choose one from 1 to {project.latest}")
+
+
+@transaction.atomic
+def rename_project(actor: Actor, project: Project, name: str) -> None:
+    actor.require(Role.MEMBER)
+    Project(name=name.strip()).clean_fields(exclude=["tenant"])
+    renamed = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    renamed.name = name.strip()
+    _save_name(renamed)
+    actor.record("project.renamed", f"{project} to {renamed}")
+    project.name = renamed.name
+
+
+@transaction.atomic
+def delete_project(actor: Actor, project: Project) -> None:
+    """Its revisions, runs and schedules go with it, and nothing brings them back."""
+    actor.require(Role.MEMBER)
+    if project.runs.filter(status__in=["queued", "running"]).exists():
+        raise Conflict(f"{project} has a run that has not ended; cancel it first")
+    actor.record("project.deleted", project)
+    delete_folder_on_commit(project.folder)
+    project.delete()
+
+
+def _save_name(project: Project) -> None:
+    try:
+        with transaction.atomic():
+            project.save()
+    except IntegrityError:
+        raise ValidationError({"name": f"There is a project named '{project}' already."}) from None
+
+
+def _inspect(files: Files) -> Contents:
+    check_sizes({path: len(content) for path, content in files.items()})
+    for path in files:
+        folder = path
+        while folder := folder.rpartition("/")[0]:
+            if folder in files:
+                raise InputError(f"is both a file and the folder of {path}; rename one", Place(folder))
+    return confined(inspect, dict(files))
+
+
+def _append(
+    actor: Actor, project: Project, head: Revision | None, files: Files, contents: Contents, message: str
+) -> Revision:
+    stored = packs.write(files, project.folder, head.entries.values() if head else ())
+    project.latest = head.number + 1 if head else 1
+    project.save(update_fields=["latest", "updated"])
+    revision = project.revisions.create(
+        tenant=actor.tenant,
+        number=project.latest,
+        author=actor.name,
+        message=message,
+        manifest={path: entry._asdict() for path, entry in stored.items()},
+        contents=msgspec.to_builtins(contents),
+    )
+    actor.record("revision.saved", revision)
+    return revision
+
+
+def _storable(path: str) -> str:
+    """A path that a download unpacks to, and that `tassa run` reads there."""
+    path = safe_path(path)
+    steps = path.split("/")
+    if not path.isprintable() or any(step.startswith(".") or len(step.encode()) > 255 for step in steps):
+        raise InputError(
+            f"{path[:300]!a} cannot be a project's file; use short, printable names that begin with no dot"
+        )
+    limits.XML_DEPTH.enforce(len(steps), "the nesting of folders")
+    return path
+
+
+def _apply(files: Files, changes: Changes) -> Files:
+    return {path: content for path, content in {**files, **changes}.items() if content is not None}
+
+
+def _rebase(changes: Changes, base: Files, head: Files) -> Changes:
+    """The changes to `base`, as changes to `head`."""
+    ours = {path: content for path, content in changes.items() if content not in (base.get(path), head.get(path))}
+    both = {path for path in ours if base.get(path) != head.get(path)}
+    edited = {
+        path: (base[path], head[path], content)
+        for path in both
+        if path in base and path in head and (content := ours[path]) is not None
+    }
+    merged = confined(merge_files, edited) if edited else {}
+    if clashes := sorted(path for path in both if merged.get(path) is None):
+        raise Conflict(
+            f"someone else changed the same part of {', '.join(clashes)} meanwhile, so nothing was saved; "
+            "make your change again on the newest revision"
+        )
+    return {**ours, **merged}

@@ -1,0 +1,34 @@
+"""What a browser or client sent, as a project's files."""
+
+from collections.abc import Iterable, Mapping
+
+from django.core.files.uploadedfile import UploadedFile
+
+from tassa import limits
+from tassa.errors import InputError, Place
+from tassa.files import Files, safe_path, unzip
+
+
+def read_upload(uploads: Iterable[UploadedFile]) -> Files:
+    """Zips are unpacked, and other files lie at the top of the project."""
+    uploads = list(uploads)
+    limits.UPLOAD_BYTES.enforce(sum(upload.size or 0 for upload in uploads), "the upload")
+    files: dict[str, bytes] = {}
+    for upload in uploads:
+        name, content = upload.name or "upload", upload.read()
+        # A workbook is a zip too, so the content decides only where the name says nothing.
+        packed = name.lower().endswith(".zip") or ("." not in name and content.startswith(b"PK"))
+        found = unzip(content, name) if packed else {safe_path(name): content}
+        for path in sorted(found.keys() & files.keys()):
+            raise InputError("was uploaded twice; put files of the same name in folders, and zip them", Place(path))
+        files |= found
+        if packed:
+            check_sizes({path: len(content) for path, content in files.items()})
+    if not files:
+        raise InputError("the upload holds no file; choose a zip, or the project's .bpel, .wsdl and .xsd files")
+    return files
+
+
+def check_sizes(sizes: Mapping[str, int]) -> None:
+    limits.UPLOAD_FILES.enforce(len(sizes), "the number of files")
+    limits.UNPACKED_BYTES.enforce(sum(sizes.values()), "the project")

@@ -1,0 +1,108 @@
+"""Who is in a tenant: invitations, roles and leaving."""
+
+import secrets
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.mail import send_mail
+from django.db import transaction
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils import timezone
+
+from tassa.errors import InputError
+from tassa_platform.errors import Conflict
+from tassa_platform.tenants.access import Actor, actor_in
+from tassa_platform.tenants.keys import digest_of
+from tassa_platform.tenants.lifecycle import register
+from tassa_platform.tenants.models import Invitation, Membership, Role, Tenant, User
+from tassa_platform.tenants.throttling import Rate
+
+VALID_FOR = timedelta(days=7)
+INVITATIONS = Rate("invitations", 200, timedelta(days=1))
+
+
+@transaction.atomic
+def invite(actor: Actor, email: str, role: str = Role.MEMBER) -> tuple[Invitation, str]:
+    """The invitation and its link, which is also mailed. It replaces an earlier one to that address."""
+    actor.require(Role.OWNER)
+    tenant, token = actor.tenant, secrets.token_urlsafe(32)
+    invitation = Invitation(
+        tenant=tenant,
+        email=email.strip().lower(),
+        role=role,
+        digest=digest_of(token),
+        expires=timezone.now() + VALID_FOR,
+    )
+    invitation.full_clean()
+    if tenant.memberships.filter(user__email=invitation.email).exists():
+        raise ValidationError({"email": "This person is in the tenant already."})
+    INVITATIONS.count(tenant.pk)
+    tenant.invitations.filter(email=invitation.email).delete()
+    invitation.save()
+    actor.record("member.invited", f"{invitation} ({role})")
+    link = settings.PUBLIC_URL + reverse("portal:invitation", args=[token])
+    text = f"{actor.name} invites you to {tenant.name} on TASSA, as {role}.\n\nAccept within 7 days:\n{link}\n"
+    # The inviter gets the link too, so a mail server that is down loses nothing.
+    transaction.on_commit(lambda: send_mail("An invitation to TASSA", text, None, [invitation.email]), robust=True)
+    return invitation, link
+
+
+@transaction.atomic
+def withdraw(actor: Actor, invitation: Invitation) -> None:
+    actor.require(Role.OWNER)
+    actor.record("invitation.withdrawn", invitation)
+    invitation.delete()
+
+
+def invitation_for(token: str) -> Invitation:
+    pending = Invitation.objects.select_related("tenant").filter(expires__gt=timezone.now())
+    return get_object_or_404(pending, digest=digest_of(token))
+
+
+@transaction.atomic
+def accept(token: str, user: User) -> Actor:
+    invitation = invitation_for(token)
+    if invitation.email != user.email:
+        raise InputError(f"this invitation is for {invitation.email}; log out, and open its link again")
+    if not invitation.delete()[0]:
+        raise Http404  # withdrawn or used a moment ago
+    invitation.tenant.memberships.get_or_create(user=user, defaults={"role": invitation.role})
+    actor = actor_in(user, invitation.tenant.slug)
+    actor.record("member.joined", f"{user} ({actor.role})")
+    return actor
+
+
+@transaction.atomic
+def accept_as_new_user(token: str, password: str) -> Actor:
+    return accept(token, register(invitation_for(token).email, password))
+
+
+@transaction.atomic
+def change_role(actor: Actor, membership: Membership, role: str) -> None:
+    actor.require(Role.OWNER)
+    Membership(role=role).clean_fields(exclude=["tenant", "user"])
+    if role != Role.OWNER:
+        _keep_an_owner(membership)
+    membership.role = role
+    membership.save(update_fields=["role"])
+    actor.record("member.role_changed", f"{membership.user} ({role})")
+
+
+@transaction.atomic
+def remove_member(actor: Actor, membership: Membership) -> None:
+    """An owner may remove anyone, and anyone may leave."""
+    if membership.user != actor.user:
+        actor.require(Role.OWNER)
+    _keep_an_owner(membership)
+    actor.record("member.removed", membership.user)
+    membership.delete()
+
+
+def _keep_an_owner(leaving: Membership) -> None:
+    # Without the lock, two owners who step down at once would each count on the other.
+    tenant = Tenant.objects.select_for_update(no_key=True).get(pk=leaving.tenant_id)
+    if list(tenant.memberships.filter(role=Role.OWNER)) == [leaving]:
+        raise Conflict(f"{leaving.user} is the only owner; make someone else an owner first")

@@ -1,0 +1,15 @@
+"""Forgets what has run out."""
+
+from django.core.management import call_command
+from django.utils import timezone
+
+from tassa_platform.clockwork import every
+from tassa_platform.tenants.models import Invitation, Tally
+
+
+@every(seconds=3600)
+def forget_expired() -> None:
+    now = timezone.now()
+    Tally.objects.filter(ends__lt=now).delete()
+    Invitation.objects.filter(expires__lt=now).delete()
+    call_command("clearsessions")

@@ -1,0 +1,18 @@
+"""The webhooks' turns on the scheduler."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from tassa_platform.clockwork import every
+from tassa_platform.webhooks.models import Notice
+from tassa_platform.webhooks.sending import send_due
+
+KEPT = timedelta(days=30)
+
+every(seconds=2)(send_due)
+
+
+@every(seconds=3600)
+def forget_old_notices() -> None:
+    Notice.objects.filter(due=None, created__lt=timezone.now() - KEPT).delete()
