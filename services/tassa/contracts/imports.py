@@ -38,9 +38,9 @@ class Finder(Protocol):
 def gather(finder: Finder, paths: tuple[str, ...], namespaces: Iterable[str]) -> Definitions:
     gathering = _Gathering(finder)
     gathering.load(paths)
-    for namespace in sorted(set(namespaces) - {XSD, ""}):
-        if namespace not in gathering.namespaces:
-            gathering.load(finder.defining(namespace, paths[0] if paths else ""))
+    # Decided first: a file loaded for one namespace may import a schema of the next, and so hide that one's WSDL.
+    for namespace in sorted(set(namespaces) - {XSD, ""} - gathering.namespaces):
+        gathering.load(finder.defining(namespace, paths[0] if paths else ""))
     gathering.complete()
     return gathering.found
 

@@ -157,7 +157,8 @@ def variables(subject: Subject) -> Iterator[Finding]:
             message = subject.message_of(variable)
             parts = [each.name for each in message.parts] if message else []
             whole = len(written.term.tokens) == 1 or subject.dialect.lenient
-            if variable is None and token not in bound:
+            # ODE binds variables of its own, such as $ode:pid.
+            if variable is None and token not in bound and not (":" in token and subject.dialect.lenient):
                 yield unknown_variable(subject, element, token[1:].partition(".")[0], "bad-expression", Level.WARNING)
             elif variable and part and part not in parts and (message or not variable.message):
                 yield warning(

@@ -50,7 +50,7 @@ def port_types(subject: Subject) -> Iterator[Finding]:
         implied = None if link is None else subject.role_type(link, role_of(element))
         if stated and implied and stated != implied:
             problem = f"portType is {stated}, but the {role_of(element)} of the partner link is {implied}"
-            yield Finding("SA00005", element, f"{problem}; correct the attribute, or remove it")
+            yield Finding("SA00005", element, f"{problem}; correct the attribute, or remove it", Level.STANDARD)
 
 
 def messages(subject: Subject) -> Iterator[Finding]:

@@ -48,7 +48,7 @@ def selection(subject: Subject, at: Element, path: Term) -> Selection:
 
 
 def follow(subject: Subject, at: Element, part: Part, tokens: Sequence[Token]) -> Selection:
-    """`tokens` are steps that each begin with a slash. Anything but a child or an attribute by name ends what we know."""
+    """`tokens` are steps that each begin with a slash. Only a child or an attribute by name is followed."""
     shape, prefixes = subject.contracts.schemas.part(part).type, prefixes_at(at)
     depth, previous = 0, ""
     for token in tokens:

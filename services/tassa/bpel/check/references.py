@@ -56,9 +56,8 @@ def definitions(subject: Subject) -> Iterator[Finding]:
         elif ":" in local:
             yield Finding("SA00010", element, f"the prefix of '{local}' is not declared; add an xmlns attribute for it")
         else:
-            incomplete = of_schema and (subject.contracts.problems or imports.missing or subject.legacy)
             problem = f"{what} is not defined; {_remedy(key.name, known[key.kind])}"
-            yield Finding("SA00010", element, problem, Level.STANDARD if incomplete else Level.ERROR)
+            yield Finding("SA00010", element, problem, Level.STANDARD if of_schema else Level.ERROR)
     for element, error in imports.missing.items():
         level = lost.get(value(element, "namespace"), Level.WARNING)
         yield Finding("SA00010", element, error.problem, Level.ERROR if error.place else level, error.place)

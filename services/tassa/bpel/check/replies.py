@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tassa.bpel.check.interactions import exchange_of
 from tassa.bpel.check.problems import Finding, warning
-from tassa.bpel.check.subject import INBOUND, Subject, bodies, children, kind, label, value
+from tassa.bpel.check.subject import INBOUND, Subject, bodies, children, enclosing, kind, label, value
 from tassa.bpel.reading.context import listed
 from tassa.xml.parser import Element
 
@@ -42,6 +42,7 @@ class _Walk:
         self.request = request
         self.conversation = set(conversation)
         self.holders = set(request.iterancestors())
+        self.replies_in_compensation = any(enclosing(each, "compensationHandler") is not None for each in conversation)
         self.faulting: list[_Paths] = []
         self.exits: list[Element] = []
         self.rivals: list[Element] = []
@@ -54,6 +55,8 @@ class _Walk:
                 return _Paths(closed=True)
             case "receive" | "onMessage" | "onEvent":
                 return self._all(bodies(element), self._received(element, paths))
+            case "compensate" | "compensateScope" if self.replies_in_compensation:
+                return _Paths(closed=True)
             case "exit":
                 self.exits += [element] * (paths.open is not None)
                 return _Paths()

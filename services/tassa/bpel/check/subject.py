@@ -26,7 +26,7 @@ _OPAQUE = (bpel("literal"), bpel("documentation"))
 
 
 class Declaration(NamedTuple):
-    """A variable. `node` declares it: a <variable>, or a catch, forEach, onEvent or fromPart that does so in passing."""
+    """A variable. `node` declares it: a <variable>, or else a catch, forEach, onEvent or fromPart."""
 
     name: str
     node: Element

@@ -1,6 +1,7 @@
 """The outline of an XPath expression: its operators, calls and paths. Whether it is valid is libxml2's to say."""
 
 import functools
+import itertools
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -75,7 +76,7 @@ def _pieces(tokens: tuple[Token, ...], cuts: Collection[int], depth: int) -> tup
 
 
 def _bracketed(tokens: tuple[Token, ...], outer: list[int], depth: int) -> Iterator[Term]:
-    for start, end in zip(outer, outer[1:], strict=False):
+    for start, end in itertools.pairwise(outer):
         if tokens[start].text in ("(", "["):
             called = start > 0 and tokens[start - 1].kind == "function"
             inner = tokens[start - 1 : end + 1] if called else tokens[start + 1 : end]

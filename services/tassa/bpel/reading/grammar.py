@@ -44,6 +44,7 @@ _CONTENT = {
     "receive": "correlations fromParts",
     "reply": "correlations toParts",
     "wait": "for until",
+    "empty": "empty",  # ODE takes it, and it does nothing either way
     **dict.fromkeys(("elseif", "while", "repeatUntil"), f"{_ANY} condition"),
     **dict.fromkeys(("sequence", "else", "catch", "catchAll", "compensationHandler", "terminationHandler"), _ANY),
 }
