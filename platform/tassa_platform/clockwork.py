@@ -15,20 +15,22 @@ class PeriodicJob:
     name: str
     interval: timedelta
     work: Callable[[], object]
+    threads: int = 1
 
 
 _jobs: dict[str, PeriodicJob] = {}
 
 
-def every(*, seconds: float) -> Callable[[Work], Work]:
+def every(*, seconds: float, threads: int = 1) -> Callable[[Work], Work]:
     """Run the function once in each interval, however many schedulers there are.
 
-    A turn that outlasts its interval can overlap the next on another scheduler, so the work must bear that.
+    A turn that outlasts its interval can overlap the next, on another scheduler or another of its `threads`, so the
+    work must bear that.
     """
 
     def register(work: Work) -> Work:
         name = f"{work.__module__.split('.')[-2]}.{work.__name__}"
-        _jobs[name] = PeriodicJob(name, timedelta(seconds=seconds), work)
+        _jobs[name] = PeriodicJob(name, timedelta(seconds=seconds), work, threads)
         return work
 
     return register

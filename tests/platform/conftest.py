@@ -11,6 +11,8 @@ django.setup()
 
 from tassa_platform.tenants.models import Role  # noqa: E402
 from tests.platform.people import join, new_tenant  # noqa: E402
+from tests.platform.racing import default_database  # noqa: E402
+from tests.servers import postgres  # noqa: E402
 
 
 @pytest.fixture
@@ -42,3 +44,16 @@ def viewer(tenant):
 def outsider(other_tenant):
     """The owner of another tenant."""
     return join(other_tenant, "outsider@example.com", Role.OWNER)
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def on_postgres(postgres_server, django_db_blocker):
+    """For races, in place of `db`: an empty PostgreSQL, whatever DATABASE_URL says, and no enclosing transaction."""
+    with django_db_blocker.unblock(), default_database(postgres_server.url):
+        yield postgres_server

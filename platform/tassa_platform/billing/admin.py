@@ -35,7 +35,7 @@ class PlanAdmin(admin.ModelAdmin[Plan]):
             "Price of one unit, and free units in a month",
             {"fields": [(f"{meter}_price", f"{meter}_allowance") for meter in Meter.values]},
         ),
-        ("Limits", {"fields": ["concurrency", "max_labs", "retention_days", "starting_cap"]}),
+        ("Limits", {"fields": ["concurrency", "max_labs", "max_schedules", "retention_days", "starting_cap"]}),
     ]
 
 

@@ -36,7 +36,7 @@ class CapReached(Refusal):
             facts.append(f"this needs {money(needed)}")
         super().__init__(
             f"the monthly spending cap of {money(standing.account.spending_cap)} leaves no room: {', '.join(facts)}; "
-            "an owner can raise the cap on the Usage page"
+            "an owner can raise the cap under Usage"
         )
 
 

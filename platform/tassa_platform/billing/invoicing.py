@@ -25,11 +25,11 @@ def months_to_close() -> list[tuple[int, date]]:
 
 def close_months() -> list[Invoice]:
     """Issue every invoice that is due. A second call, at once or later, issues none."""
-    return [invoice for account_id, month in months_to_close() if (invoice := _close(account_id, month))]
+    return [invoice for account_id, month in months_to_close() if (invoice := close_month(account_id, month))]
 
 
 @transaction.atomic
-def _close(account_id: int, month: date) -> Invoice | None:
+def close_month(account_id: int, month: date) -> Invoice | None:
     account = accounts.lock(account_id)
     if account.invoices.filter(month=month).exists():
         return None

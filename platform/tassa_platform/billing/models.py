@@ -65,6 +65,7 @@ class Plan(models.Model):
         default=4, validators=[MinValueValidator(1)], help_text="Shards of one tenant that run at once."
     )
     max_labs = models.PositiveIntegerField(default=2, help_text="Labs that one tenant has at once.")
+    max_schedules = models.PositiveIntegerField(default=50)
     starting_cap = _cap("The spending cap of a tenant that signs itself up. Its owner can change it.", Decimal(25))
     retention_days = models.PositiveIntegerField(
         default=90, validators=[MinValueValidator(1)], help_text="How long a run keeps its traces and messages."

@@ -1,8 +1,21 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
 from tassa_platform.billing import invoicing, tasks
+from tassa_platform.billing.models import Hold
 from tassa_platform.clockwork import every
+
+LONGEST_HOLD = timedelta(days=7)
 
 
 @every(seconds=3600)
 def close_months() -> None:
     if invoicing.months_to_close():
         tasks.close_months.send()
+
+
+@every(seconds=3600)
+def drop_old_holds() -> None:
+    """A hold that its work never gave back would narrow the cap for ever. The ledger keeps the cap without it."""
+    Hold.objects.filter(created__lt=timezone.now() - LONGEST_HOLD).delete()

@@ -88,7 +88,7 @@ class PlanSerializer(serializers.ModelSerializer[Plan]):
 
     class Meta:
         model = Plan
-        fields = ["name", "rates", "concurrency", "max_labs", "retention_days"]
+        fields = ["name", "rates", "concurrency", "max_labs", "max_schedules", "retention_days"]
 
     @extend_schema_field(RateSerializer(many=True))
     def get_rates(self, plan: Plan) -> Any:

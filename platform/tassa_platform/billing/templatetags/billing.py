@@ -1,0 +1,22 @@
+from decimal import Decimal
+
+from django import template
+
+from tassa_platform.billing.exact import plain
+
+register = template.Library()
+
+
+@register.filter
+def money(amount: Decimal) -> str:
+    """To the cent, or to more places where the amount has them."""
+    return _grouped(plain(amount, 2))
+
+
+@register.filter
+def quantity(number: Decimal | int) -> str:
+    return _grouped(plain(Decimal(number)))
+
+
+def _grouped(digits: str) -> str:
+    return f"{Decimal(digits):,f}"
