@@ -15,7 +15,9 @@ from tassa.events.trace import ActivityRef, ActivitySkipped
 
 
 def with_links(activity: Activity, inner: Step, program: Program) -> Step:
-    ref, targets, leaving = activity.ref, activity.targets, program.leaving(activity)
+    # A template moves an activity's links to what it wraps around it.
+    ref = next((each.ref for each in activity.walk() if each.ref), None)
+    targets, leaving = activity.targets, program.leaving(activity)
     join = compile_join(activity.join, program) if activity.join else lambda statuses: any(statuses.values())
     sources = [
         (each, compile_condition(each.condition, program) if each.condition else None) for each in activity.sources

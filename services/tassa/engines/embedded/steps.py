@@ -32,7 +32,8 @@ def traced(activity: Activity, perform: Perform) -> Step:
             if (run := perform(frame)) is not None:
                 yield from run
         except ProcessFault as fault:
-            instance.report(fault, ref, frame)
+            if ref:  # else a template added this, and the fault is that of the activity around it
+                instance.report(fault, ref, frame)
             raise
         if ref:
             instance.emit(ActivityCompleted(instance.scheduler.now, instance.id, ref))

@@ -1,0 +1,92 @@
+"""What noise, replaced values and a dropped field do to a message. The message that is given stays as it is."""
+
+import math
+import string
+from collections.abc import Iterator
+from random import Random
+from xml.sax.saxutils import escape, quoteattr
+
+from tassa.contracts.message_shape import MessageShape
+from tassa.contracts.messages import Failure, Message
+from tassa.errors import InputError
+from tassa.xml.compare import XSI_TYPE
+from tassa.xml.nodes import XML, detached, local_name, namespace_of, resolve, tag_of
+from tassa.xml.parser import Element, parse_message
+
+_STATIC = string.ascii_letters + string.digits + string.punctuation
+
+
+def with_noise(message: Message, percent: float, random: Random) -> Message | Failure:
+    """Change that share of the characters, markup included, and at least one."""
+    texts = {name: "".join(_plain(part, "")) for name, part in sorted(message.parts.items())}
+    noisy = scrambled("".join(texts.values()), percent, random)
+    parts, start = {}, 0
+    for name, text in texts.items():
+        try:
+            parts[name] = parse_message(noisy[start : start + len(text)])
+        except InputError:
+            return Failure("malformed", f"the message is not well-formed XML after {percent:g}% of injected noise")
+        if parts[name].tag != message.parts[name].tag:
+            return Failure("malformed", f"the message is another element after {percent:g}% of injected noise")
+        start += len(text)
+    return Message({name: parts[name] for name in message.parts}, message.headers)
+
+
+def scrambled(text: str, percent: float, random: Random) -> str:
+    characters = list(text)
+    for position in random.sample(range(len(text)), min(len(text), math.ceil(len(text) * percent / 100))):
+        characters[position] = random.choice(_STATIC.replace(text[position], ""))
+    return "".join(characters)
+
+
+def with_other_values(message: Message, random: Random, shape: MessageShape) -> Message:
+    return shape.randomized(message, random)
+
+
+def without_field(message: Message, path: str) -> Message:
+    """Remove every element or attribute at a path of local names, which starts with a part's name if there are several."""
+    steps = path.split(".")
+    parts = {name: detached(part) for name, part in message.parts.items()}
+    holders = list(parts.values())
+    if len(parts) > 1:
+        if len(steps) == 1:
+            return Message({name: part for name, part in parts.items() if name != path}, message.headers)
+        holders, steps = [parts[steps[0]]] if steps[0] in parts else [], steps[1:]
+    for step in steps[:-1]:
+        holders = [child for holder in holders for child in _named(holder, step)]
+    for holder in holders:
+        for name in [name for name in holder.attrib if f"@{local_name(name)}" == steps[-1]]:
+            del holder.attrib[name]
+        for child in _named(holder, steps[-1]):
+            holder.remove(child)
+    return Message(parts, message.headers)
+
+
+def _named(holder: Element, name: str) -> list[Element]:
+    return [child for child in holder.iterchildren("*") if local_name(tag_of(child)) == name]
+
+
+def _plain(element: Element, default: str) -> Iterator[str]:
+    """One spelling for a message, so that a seed strikes the same characters whoever chose prefixes and indentation."""
+    namespace, name = namespace_of(tag_of(element)), local_name(tag_of(element))
+    yield f"<{name}" if namespace == default else f"<{name} xmlns={quoteattr(namespace)}"
+    for number, (attribute, value) in enumerate(sorted(element.items())):
+        if attribute == XSI_TYPE and namespace_of(kind := resolve(value, element) or ""):
+            yield f" xmlns:t={quoteattr(namespace_of(kind))}"
+            value = f"t:{local_name(kind)}"
+        prefix = {"": "", XML: "xml:"}.get(namespace_of(attribute), f"a{number}:")
+        if prefix.startswith("a"):
+            yield f" xmlns:a{number}={quoteattr(namespace_of(attribute))}"
+        yield f" {prefix}{local_name(attribute)}={quoteattr(value)}"
+    yield ">"
+    is_value = element.find("*") is None
+    yield _text(element.text, is_value)
+    for child in element:
+        if isinstance(child.tag, str):
+            yield from _plain(child, namespace)
+        yield _text(child.tail, is_value)
+    yield f"</{name}>"
+
+
+def _text(text: str | None, is_value: bool) -> str:
+    return escape(text) if text and (is_value or text.strip()) else ""

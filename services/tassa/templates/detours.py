@@ -1,0 +1,66 @@
+"""ProxyInvoke within the runner's own process, where a wait is a timer on the case's clock."""
+
+import functools
+from collections.abc import Callable
+from typing import TypeAlias
+
+from tassa.bpel.composition import Composition
+from tassa.contracts.messages import Answer, Message
+from tassa.contracts.wsdl import Operation
+from tassa.faults.addresses import Detour, is_detour, read_address
+from tassa.faults.injections import Interception, Later
+from tassa.templates.answers import shape_struck
+
+#: Takes the address that the process assigned to the partner, or None for the partner's usual one.
+ForwardTo: TypeAlias = Callable[[str | None, Message, Answer], None]
+
+_read = functools.lru_cache(maxsize=256)(read_address)
+
+
+class Detours:
+    def __init__(self, variant: Composition, later: Later) -> None:
+        self._variant = variant
+        self._later = later
+
+    def take(
+        self,
+        process: str,
+        operation: Operation,
+        message: Message,
+        address: str | None,
+        session: str | None,
+        forward: ForwardTo,
+        answer: Answer,
+        *,
+        scripted: bool = False,
+    ) -> bool:
+        """Answer a call that a template re-addressed, or return False for any other.
+
+        With `scripted`, the case has a mock or an await for the operation. That then sees the request of an isolated
+        invoke, so that it can call back, but the isolation still gives the answer.
+        """
+        if address is None or not is_detour(address):
+            return False
+        detour = _read(address)
+        real = self._assigned(process, detour)
+
+        def onwards(request: Message, answer: Answer) -> None:
+            if detour.isolation is None:
+                forward(real, request, answer)
+                return
+            answer(detour.isolation)
+            if scripted:
+                forward(None, request, lambda outcome: None)
+
+        if due := detour.due:
+            shape = shape_struck(operation, self._variant.processes[process].contracts.schemas)
+            Interception(due, detour.random(), shape, detour.one_way, self._later).call(message, onwards, answer)
+        else:
+            onwards(message, answer)
+        return True
+
+    def _assigned(self, process: str, detour: Detour) -> str | None:
+        invokes = self._variant.processes[process].invokes
+        links = (each.partner for each in invokes if each.ref and f"{process}.{each.ref.id}" == detour.invoke)
+        usual = (self._variant.address(process, link, "partnerRole") for link in links)
+        return None if detour.endpoint in usual else detour.endpoint

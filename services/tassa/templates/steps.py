@@ -1,0 +1,138 @@
+"""The steps of a template, as they were written, and the activities that each one means."""
+
+from collections.abc import Iterator, Mapping
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from tassa.bpel.activities import Activity, Assign, Invoke, Wait
+from tassa.bpel.composition import Composition
+from tassa.bpel.process import Process
+from tassa.contracts.fields import Data, Path
+from tassa.errors import InputError, Place, suggest
+
+
+class Written(Struct, frozen=True, eq=False):
+    """A value that can be judged only against a contract. `places` holds the line of each field in it."""
+
+    data: Data
+    place: Place | None = None
+    places: Mapping[Path, Place] = {}
+
+    def place_of(self, path: Path) -> Place | None:
+        found = (self.places.get(path[:length]) for length in range(len(path), 0, -1))
+        return next(filter(None, found), self.place)
+
+
+class Selector(Struct, frozen=True):
+    """An activity fits if all that is given does. With nothing given, every invoke fits."""
+
+    name: str | None = None
+    partner: str | None = None
+    operation: str | None = None
+    line: int | None = None
+    process: str | None = None
+    place: Place | None = None
+
+
+class NamedFault(Struct, frozen=True, eq=False):
+    """A fault of the operation; or `undeclared`, or a name as `{namespace}local`, for one that it does not declare."""
+
+    name: str
+    detail: Written | None = None
+    place: Place | None = None
+
+
+class Isolate(Struct, frozen=True, eq=False):
+    """With no `reply` and no `fault`, a reply is generated.
+
+    `assign` is for an activity other than an invoke: the values that it would have left, by variable.
+    """
+
+    selector: Selector
+    reply: Written | None = None
+    fault: NamedFault | None = None
+    assign: Mapping[str, Written] = {}
+
+
+class Inject(Struct, frozen=True, eq=False):
+    """The fields are those of `Injection`."""
+
+    selector: Selector
+    wait: float = 0.0
+    noise: float = 0.0
+    replace: bool = False
+    drop: Written | None = None
+    interrupt: bool = False
+    fault: NamedFault | None = None
+    nth: int | None = None
+
+
+TemplateStep: TypeAlias = Isolate | Inject
+Site: TypeAlias = tuple[Process, Activity]
+
+
+def sites_of(step: TemplateStep, composition: Composition) -> list[Site]:
+    """At least one. Only a name or a line can mean an activity other than an invoke, and only if no invoke fits."""
+    selector = step.selector
+    invokes: list[Site] = [(each, invoke) for each in composition.processes.values() for invoke in each.invokes]
+    if found := [site for site in invokes if _fits(selector, site)]:
+        return found
+    others = list(_replaceable(composition)) if isinstance(step, Isolate) and (selector.name or selector.line) else []
+    if found := [site for site in others if _fits(selector, site)]:
+        return found
+    raise InputError(_nothing_fits(selector, invokes + others), selector.place)
+
+
+def selector_for(process: Process, activity: Activity, composition: Composition) -> Selector:
+    """The shortest selector that means this activity and, if any can, no other."""
+    sites = [(each, other) for each in composition.processes.values() for other in each.walk()]
+    line = activity.place.line
+    operation = activity.request.operation.name if isinstance(activity, Invoke) else None
+    choices = [
+        *([Selector(activity.name), Selector(activity.name, process=process.name)] if activity.name else []),
+        Selector(line=line, process=process.name if len(composition.processes) > 1 else None),
+        Selector(activity.name, None, operation, line, process.name),
+    ]
+    return next((each for each in choices if sum(_fits(each, site) for site in sites) == 1), choices[-1])
+
+
+def _replaceable(composition: Composition) -> Iterator[Site]:
+    for process in composition.processes.values():
+        for activity in process.walk():
+            if activity.unsupported or isinstance(activity, Assign | Wait):
+                yield process, activity
+
+
+def _traits(site: Site) -> dict[str, str | int | None]:
+    process, activity = site
+    invoke = activity if isinstance(activity, Invoke) else None
+    return {
+        "process": process.name,
+        "name": activity.name,
+        "partner": invoke.partner if invoke else activity.element.get("partnerLink"),
+        "operation": invoke.request.operation.name if invoke else activity.element.get("operation"),
+        "line": activity.place.line,
+    }
+
+
+def _fits(selector: Selector, site: Site) -> bool:
+    return all(getattr(selector, key) in (None, value) for key, value in _traits(site).items())
+
+
+def _nothing_fits(selector: Selector, sites: list[Site]) -> str:
+    if not sites:
+        return "the project has no invoke, so this step would do nothing; remove it"
+    known = [_traits(site) for site in sites]
+    given = {key: getattr(selector, key) for key in known[0] if getattr(selector, key) is not None}
+    for key, value in given.items():
+        values = {str(traits[key]) for traits in known if traits[key] is not None}
+        if str(value) in values:
+            continue
+        if key == "line":
+            nearest = min(map(int, values), key=lambda line: abs(line - value))
+            return f"no invoke starts on line {value}; the nearest starts on line {nearest}"
+        if key == "name" and (other := [k for k in ("partner", "operation") if any(t[k] == value for t in known)]):
+            return f"no invoke is named '{value}'; did you mean {{{other[0]}: {value}}}?"
+        return f"no invoke has the {key} '{value}'; {suggest(value, values)}"
+    return f"no one invoke has {' and '.join(f'the {key} {value!r}' for key, value in given.items())}; leave one out"
