@@ -123,7 +123,7 @@ class Management:
         return ScopeInfo(
             scope,
             _text(answer, "*/{*}name"),
-            {int(_text(each, "{*}siid")): _text(each, "{*}name") for each in answer.iter("{*}child-ref")},
+            {int(each.attrib["siid"]): each.get("name", "") for each in answer.iter("{*}child-ref")},
             tuple(map(_activity, answer.iter("{*}activity-info"))),
             tuple(_text(each, "{*}name") for each in answer.iter("{*}variable-ref")),
         )
@@ -182,12 +182,12 @@ def _request(operation: str, parts: Mapping[str, str | Element]) -> bytes:
 
 
 def _instance(element: Element) -> InstanceInfo:
-    root, fault = _text(element, "{*}root-scope/{*}siid"), element.find("{*}fault-info")
+    root, fault = element.find("{*}root-scope"), element.find("{*}fault-info")
     return InstanceInfo(
         int(_text(element, "{*}iid")),
         _text(element, "{*}pid").removeprefix("{").partition("}")[0],
         _text(element, "{*}status"),
-        int(root) if root else None,
+        None if root is None else int(root.attrib["siid"]),
         _moment(element, "{*}dt-started") or 0.0,
         _moment(element, "{*}dt-last-active") or 0.0,
         int(_text(element, "{*}failures/{*}count") or 0),

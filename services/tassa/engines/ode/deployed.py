@@ -1,0 +1,139 @@
+"""One package on the server, and the wire between it and us."""
+
+import contextlib
+import functools
+import re
+import secrets
+from collections.abc import Callable, Iterator
+from urllib.parse import unquote
+
+from lxml import etree
+
+from tassa.adapters.protocol import Destination, Incoming
+from tassa.adapters.soap.addressing import Peer
+from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, Transport, plain_response
+from tassa.bpel.composition import Composition
+from tassa.contracts.messages import Answer, Failure, Message, Outcome
+from tassa.engines.ode.host import Host
+from tassa.engines.ode.letters import Call
+from tassa.engines.ode.management import InstanceInfo, NoAnswer, Refused
+from tassa.engines.ode.packaging import namespace_for, pack
+from tassa.engines.ode.wiring import REPLY_SECONDS, Endpoint
+from tassa.engines.protocol import Request
+from tassa.errors import InputError, ToolError
+
+_SESSION = "{http://www.apache.org/ode/type/session}session"
+_COMPILE_ERROR = re.compile(r"(?:file:(?P<file>[^\n]*?):(?P<line>\d+): )?error: (?P<text>[^\n]*)")
+
+
+class Deployed:
+    """`take` is given each call to a partner, on the listener's thread; while it is None no case is running."""
+
+    def __init__(self, host: Host, transport: Transport, variant: Composition) -> None:
+        self.title = ", ".join(variant.processes)
+        self.take: Callable[[Call], None] | None = None
+        self.management = host.management()
+        self._host = host
+        self._transport = transport
+        self._open: set[Respond] = set()
+        self._name: str | None = None
+        self._listeners = contextlib.ExitStack()
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(self._listeners.close)
+            self.package = pack(variant, secrets.token_hex(6), self.management.url, self._listen)
+            on_failure.callback(self._withdraw)
+            self._deploy()
+            on_failure.pop_all()
+
+    @property
+    def usable(self) -> bool:
+        """Not once the server has been given up, or replaced."""
+        return self._host.is_current(self.management)
+
+    @contextlib.contextmanager
+    def guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except NoAnswer as error:
+            raise self._host.lost(self.management, error, self.title) from None
+
+    def instances(self) -> list[InstanceInfo]:
+        return self.management.instances(namespace_for(self.package.token))
+
+    def send(self, request: Request, link: str, session: str | None, answer: Answer) -> None:
+        """`session` is ODE's own, from a call that the instance made on that link."""
+        wanted = request.process, link, "myRole"
+        endpoint = next(each for each in self.package.endpoints if (each.process, each.link, each.role) == wanted)
+        message = request.message
+        if session:
+            header = etree.Element(_SESSION)
+            header.text = session
+            message = Message(message.parts, (*message.headers, header))
+        to = Destination(address=endpoint.address, timeout=2 * REPLY_SECONDS)
+        endpoint.service.call(self._transport, to, request.operation.name, message, answer)
+
+    def hang_up(self) -> None:
+        """Fail the calls that nobody answered, so that ODE gets its threads back."""
+        for respond in list(self._open):
+            respond(Failure("interrupted", "the case has ended"))
+
+    def close(self) -> None:
+        try:
+            self.hang_up()
+            if self._name and self.usable:
+                with self.guarded():
+                    self.management.undeploy(self._name)
+        finally:
+            self._name = None
+            self._listeners.close()
+
+    def _deploy(self) -> None:
+        try:
+            with self.guarded():
+                self._name = self.management.deploy(f"tassa-{self.package.token}", self.package.files)
+        except Refused as refusal:
+            raise self._explained(self.package.unmarked(refusal.reason)) from None
+
+    def _withdraw(self) -> None:
+        """After a refusal or Ctrl-C, ODE may have kept the package all the same."""
+        with contextlib.suppress(ToolError):
+            for name in self.management.packages() if self.usable else ():
+                if name.startswith(f"tassa-{self.package.token}-"):
+                    self.management.undeploy(name)
+
+    def _explained(self, reason: str) -> ToolError:
+        for found in _COMPILE_ERROR.finditer(reason):
+            for packed in self.package.processes.values():
+                if unquote(found["file"] or "").endswith(f"/{packed.path}"):
+                    return ToolError(f"ODE does not compile this: {found['text']}", packed.place(int(found["line"])))
+        return ToolError(f"ODE does not deploy {self.title}: {' '.join(reason.split())}")
+
+    def _listen(self, name: str) -> str:
+        listening = self._transport.listen(functools.partial(self._handle, name))
+        self._listeners.callback(listening.close)
+        return listening.url
+
+    def _handle(self, name: str, request: HttpRequest, respond: Respond) -> None:
+        def respond_once(response: HttpResponse | Failure) -> None:
+            self._open.discard(respond_once)
+            # ODE sends a request four times if the connection is closed on it. A 503 is the same failure, at once.
+            respond(plain_response(503, response.reason) if isinstance(response, Failure) else response)
+
+        if (take := self.take) is None:
+            respond(plain_response(503, "No case of TASSA's is waiting for this request."))
+            return
+        endpoint = next(each for each in self.package.endpoints if each.name == name)
+        self._open.add(respond_once)
+        try:
+            take(self._call(endpoint, request.url, endpoint.service.read(request), respond_once))
+        except InputError as error:
+            respond_once(Failure("malformed", error.problem))
+
+    def _call(self, endpoint: Endpoint, url: str, incoming: Incoming, respond: Respond) -> Call:
+        def answer(outcome: Outcome) -> None:
+            respond(outcome if isinstance(outcome, Failure) else endpoint.service.response(incoming, outcome))
+
+        ours = {each.address: each.stands_for for each in self.package.endpoints}
+        address = None if url == endpoint.address else ours.get(url, url)
+        session = incoming.context.own_session if isinstance(incoming.context, Peer) else None
+        return Call(endpoint.process, endpoint.link, incoming.operation, incoming.message, address, session, answer)

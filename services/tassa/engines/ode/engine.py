@@ -1,0 +1,73 @@
+"""Apache ODE behind the `Engine` protocol."""
+
+import contextlib
+import threading
+from pathlib import Path
+
+from tassa.adapters.direct import DirectTransport
+from tassa.adapters.transport import Transport
+from tassa.bpel.composition import Composition
+from tassa.engines.ode.deployed import Deployed
+from tassa.engines.ode.host import Host
+from tassa.engines.ode.session import OdeSession
+from tassa.engines.protocol import Partners
+from tassa.engines.scheduler import Scheduler
+from tassa.errors import ToolError
+from tassa.events.trace import Emit
+
+
+class OdeEngine:
+    """Uses the server at `url`, or else starts one from `war`. With neither, the settings say which."""
+
+    name = "ode"
+    real_time = True
+
+    def __init__(self, url: str | None = None, war: Path | None = None) -> None:
+        self._host = Host(url, war)
+        # ODE is the engine, not a partner: the way to it does not lead through a run's transport or its guard.
+        self._transport = DirectTransport()
+        self._deployments: list[OdeDeployment] = []
+
+    def deploy(self, variant: Composition) -> "OdeDeployment":
+        self._deployments.append(deployment := OdeDeployment(self._host, self._transport, variant))
+        return deployment
+
+    def close(self) -> None:
+        with contextlib.ExitStack() as closing:
+            closing.callback(self._transport.close)
+            closing.callback(self._host.close)
+            while self._deployments:
+                closing.callback(self._deployments.pop().close)
+
+
+class OdeDeployment:
+    """Sessions take turns, since ODE's calls do not say which case they belong to."""
+
+    def __init__(self, host: Host, transport: Transport, variant: Composition) -> None:
+        self._deploy = lambda: Deployed(host, transport, variant)
+        self._deployed: Deployed | None = self._deploy()
+        self._turn = threading.Lock()
+        self._soiled = False
+
+    def open(self, scheduler: Scheduler, partners: Partners, emit: Emit, partner_timeout: float) -> OdeSession:
+        self._turn.acquire()
+        try:
+            # ODE keeps a message that nothing took for whoever asks next, and only a new deployment is rid of it.
+            if self._deployed is None or self._soiled or not self._deployed.usable:
+                self.close()
+                self._deployed, self._soiled = self._deploy(), False
+            return OdeSession(self._deployed, scheduler, partners, emit, partner_timeout, self._release)
+        except BaseException:
+            self._turn.release()
+            raise
+
+    def close(self) -> None:
+        deployed, self._deployed = self._deployed, None
+        if deployed:
+            # The cases have their verdicts, and the host remembers a server that is lost for whoever needs it next.
+            with contextlib.suppress(ToolError):
+                deployed.close()
+
+    def _release(self, leftover: bool) -> None:
+        self._soiled = leftover
+        self._turn.release()

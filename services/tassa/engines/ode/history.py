@@ -1,0 +1,86 @@
+"""What one instance has done so far, read scope by scope from ODE's management services."""
+
+from collections.abc import Iterator, Mapping
+
+from tassa.adapters.soap.layout import renamed
+from tassa.bpel.activities import Invoke, Scope
+from tassa.bpel.declarations import WHOLE, Variable
+from tassa.engines.ode.management import ActivityInfo, Management, ScopeInfo
+from tassa.engines.ode.marking import Mark
+from tassa.engines.protocol import VariableValue
+from tassa.xml.nodes import detached
+from tassa.xml.parser import Element
+
+
+class History:
+    def __init__(self, management: Management, process: Scope, marks: Mapping[str, Mark]) -> None:
+        self._management = management
+        self._process = process
+        self._marks = marks
+        self._root: int | None = None
+        self._scopes: dict[int, ScopeInfo] = {}
+        #: Scopes in which nothing more happens, unless something is compensated.
+        self._closed: set[int] = set()
+        self._compensations = 0
+
+    def read(self, root: int) -> list[ActivityInfo]:
+        """Every execution of an activity, oldest first."""
+        self._root = root
+        self._read(root)
+        compensations = [each for scope in self._scopes.values() for each in scope.activities if each.compensates]
+        if len(compensations) > self._compensations or not all(each.ended for each in compensations):
+            self._compensations = sum(each.ended for each in compensations)
+            self._closed.clear()
+            self._read(root)
+        return sorted((each for scope in self._scopes.values() for each in scope.activities), key=lambda each: each.id)
+
+    def _read(self, number: int) -> bool:
+        """Returns whether all that began in the scope has ended."""
+        scope = self._scopes[number] = self._management.scope(number)
+        running = {each.name for each in scope.activities if not each.ended}
+        for child, name in scope.children.items():
+            if child not in self._closed and self._read(child) and name not in running:
+                self._closed.add(child)
+        return bool(scope.activities) and not running and self._closed.issuperset(scope.children)
+
+    def variables(self, only: Variable | None = None) -> list[VariableValue]:
+        """Of a scope that ran several times, the last run in which the variable was written."""
+        found: dict[Variable, VariableValue] = {}
+        places = [] if self._root is None else list(self._places(self._root, self._process))
+        for scope, variable in sorted(places, key=lambda place: -place[0]):
+            if variable not in found and only in (None, variable):
+                holder = self._management.variable(scope, variable.name)
+                if holder is not None and (parts := _parts(variable, holder)):
+                    found[variable] = VariableValue(variable, parts)
+        return list(reversed(found.values()))
+
+    def _places(self, number: int, owner: Scope | Invoke) -> Iterator[tuple[int, Variable]]:
+        """ODE makes a scope of each handler too, under a name of its own; `owner` is the nearest that we named."""
+        scope = self._scopes[number]
+        if (mark := self._marks.get(scope.name)) and isinstance(mark.activity, Scope | Invoke):
+            owner = mark.activity
+        declared = {each.name: each for each in _declared(owner, scope.name)}
+        yield from ((number, declared[name]) for name in scope.variables if name in declared)
+        for child in scope.children:
+            yield from self._places(child, owner)
+
+
+def _declared(owner: Scope | Invoke, name: str) -> Iterator[Variable]:
+    if name.startswith("__catch#"):
+        catches = sorted(owner.catches, key=lambda catch: catch.fault is None and catch.variable is None)
+        yield from filter(None, [catches[int(name.removeprefix("__catch#").partition(":")[0])].variable])
+    elif name.startswith("__eventHandler") and isinstance(owner, Scope):
+        yield from filter(None, (event.message.variable for event in owner.events))
+    elif isinstance(owner, Scope):
+        yield from owner.variables
+
+
+def _parts(variable: Variable, holder: Element) -> dict[str, Element]:
+    value = holder.find("*")
+    if variable.message_type and value is not None:
+        held = ((part, value.find(f"{{*}}{part.name}")) for part in variable.message_type.parts)
+        contents = ((part, each.find("*") if part.element else each) for part, each in held if each is not None)
+        return {part.name: detached(each) for part, each in contents if each is not None}
+    if variable.element:
+        return {} if value is None else {WHOLE: detached(value)}
+    return {WHOLE: renamed(holder if value is None else value, variable.name)}

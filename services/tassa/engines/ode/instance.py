@@ -1,0 +1,231 @@
+"""Tells the history of one of ODE's instances as the events that the embedded engine would emit."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+from tassa.bpel import activities as model
+from tassa.bpel.activities import Activity, Interaction
+from tassa.bpel.dialects import ACTIVITY_FAILURE
+from tassa.bpel.process import received_by
+from tassa.contracts.messages import Fault
+from tassa.engines.ode.history import History
+from tassa.engines.ode.letters import Invocation
+from tassa.engines.ode.management import ActivityInfo, FaultInfo, InstanceInfo, Management
+from tassa.engines.ode.marking import Mark, Sign
+from tassa.engines.ode.packaging import PackedProcess
+from tassa.engines.protocol import Wait
+from tassa.engines.recovery import called, failure_in, parked, recognised, recovery_of
+from tassa.events import trace
+from tassa.events.trace import ActivityRef, Emit, FaultThrown, State
+
+#: Told of a message that an activity received or, if it is a reply, sent.
+Exchanged: TypeAlias = Callable[["Instance", Activity, Interaction], None]
+
+_STATES: dict[str, State] = {"COMPLETED": "completed", "FAILED": "faulted", "TERMINATED": "exited"}
+_BLOCKING = (model.Receive, model.Pick, model.Wait, model.Invoke)
+# These do their whole job by never returning.
+_COMPLETE_FIRST = (model.Throw, model.Rethrow, model.Exit)
+
+
+class Instance:
+    """`at` is the time of the event that is being told, on the case's clock, which began at `epoch`."""
+
+    def __init__(
+        self, number: int, packed: PackedProcess, management: Management, epoch: float, emit: Emit, exchanged: Exchanged
+    ) -> None:
+        self.number = number
+        self.packed = packed
+        self.history = History(management, packed.process.scope, packed.marks)
+        self.state: State = "waiting"
+        self.ending: trace.InstanceEnded | None = None
+        self.seen: InstanceInfo | None = None
+        self.invocations: dict[int, Invocation] = {}
+        self.at = 0.0
+        self._epoch = epoch
+        self._emit = emit
+        self._exchanged = exchanged
+        self._told: set[int] = set()
+        self._running: list[Activity] = []
+        self._unfinished: list[Activity] = []
+        self._ran: Counter[Activity] = Counter()
+        self._looping: set[Activity] = set()
+        self._thrown: FaultThrown | None = None
+        self._caught = True
+
+    def catch_up(self, info: InstanceInfo) -> None:
+        """`info` is older than the history that is read now, so an end is never told before what led to it."""
+        self.seen = info
+        executions = self.history.read(info.root_scope) if info.root_scope is not None else []
+        marked = [
+            (each, mark)
+            for each in executions
+            if (mark := self.packed.marks.get(each.name)) and each.started is not None
+            # ODE puts a scope of the same name around each invoke.
+            if not (each.kind == "OScope" and isinstance(mark.activity, model.Invoke))
+        ]
+        for execution, _ in marked:
+            if invocation := self.invocations.get(execution.id):
+                self._follow(invocation, execution)
+        for execution, mark in marked:
+            if execution.id not in self._told:
+                self._told.add(execution.id)
+                self.at = max(self.at, (execution.started or 0) - self._epoch)
+                self._tell(mark, execution)
+        self._running = [mark.activity for each, mark in marked if mark.sign is Sign.STARTED and not each.ended]
+        if info.status in _STATES:
+            self._end(_STATES[info.status], info)
+
+    @property
+    def computing(self) -> bool:
+        """Whether it is on its way without any news from outside. ODE saves a long run every two seconds."""
+        if self.state != "waiting":
+            return False
+        answered = (each for each in self.invocations.values() if each.running and each.outcome and not each.parked)
+        blocked = any(isinstance(each, _BLOCKING) for each in self._innermost())
+        return not blocked or any(not self._retries_later(each) for each in answered)
+
+    @property
+    def timed(self) -> bool:
+        """Whether a timer of ODE's may move it on."""
+        return any(
+            isinstance(each, model.Wait) or (isinstance(each, model.Pick | model.Scope) and each.alarms)
+            for each in self._listening()
+        ) or any(map(self._retries_later, self.invocations.values()))
+
+    def expects(self) -> Iterator[Interaction]:
+        return (message for activity in self._listening() for message in received_by(activity))
+
+    def waits(self) -> Iterator[Wait]:
+        for activity in self._listening():
+            wanted = [f"the message {each.link.name}.{each.operation.name}" for each in received_by(activity)]
+            if isinstance(activity, model.Wait) or (isinstance(activity, model.Pick | model.Scope) and activity.alarms):
+                wanted.append("its timer, which ODE runs in real time")
+            if wanted:
+                yield Wait(activity.ref, " or ".join(wanted))
+        for each in self.invocations.values():
+            if each.running and self.state == "waiting":
+                what = f"the {'next try' if self._retries_later(each) else 'answer'} of {called(each.activity)}"
+                failure = self._failure(each) or each.parked or ""
+                yield parked(each.activity, failure) if each.parked else Wait(each.activity.ref, what)
+
+    def _innermost(self) -> list[Activity]:
+        running = set(self._running)
+        return [each for each in self._running if running.isdisjoint(each.children)]
+
+    def _listening(self) -> list[Activity]:
+        if self.state != "waiting":
+            return []
+        scopes = [each for each in self._running if isinstance(each, model.Scope)]
+        return [self.packed.process.scope, *dict.fromkeys([*scopes, *self._innermost()])]
+
+    def _failure(self, invocation: Invocation) -> str | None:
+        return invocation.outcome and failure_in(invocation.outcome, invocation.activity.request.operation, as_ode=True)
+
+    def will_retry(self, invocation: Invocation) -> bool:
+        retries = recovery_of(invocation.activity, self.packed.descriptor).retries
+        return invocation.running and invocation.calls <= retries and bool(self._failure(invocation))
+
+    def _retries_later(self, invocation: Invocation) -> bool:
+        return self.will_retry(invocation) and recovery_of(invocation.activity, self.packed.descriptor).delay > 0
+
+    def _follow(self, invocation: Invocation, execution: ActivityInfo) -> None:
+        invoke, outcome = invocation.activity, invocation.outcome
+        if invocation.running and execution.ended and not invocation.parked:
+            if failure := self._failure(invocation):
+                self._throw(invoke.ref, ACTIVITY_FAILURE, f"{called(invoke)} failed: {failure}")
+            elif isinstance(outcome, Fault) and (name := recognised(invoke.request.operation, outcome)):
+                self._throw(invoke.ref, name, f"{called(invoke)} answered with this fault")
+        invocation.running, invocation.parked = not execution.ended, execution.failure
+
+    def _tell(self, mark: Mark, execution: ActivityInfo) -> None:
+        activity = mark.activity
+        if mark.message:
+            self._exchanged(self, activity, mark.message)
+        if mark.branch and (mark.sign is not Sign.ITERATED or activity in self._looping):
+            self._emit(trace.BranchTaken(self.at, self.number, mark.branch))
+        match mark.sign:
+            case Sign.STARTED:
+                self._start(activity, execution)
+            case Sign.COMPLETED:
+                self._complete(activity)
+            case Sign.ITERATED:
+                self._looping.add(activity)
+            case Sign.CAUGHT if mark.catch:
+                self._catch(activity, mark.catch)
+            case Sign.PASSED if self._ran[activity]:
+                self._ran[activity] -= 1
+            case Sign.PASSED if activity.ref:
+                self._emit(trace.ActivitySkipped(self.at, self.number, activity.ref))
+
+    def _start(self, activity: Activity, execution: ActivityInfo) -> None:
+        self._unfinished.append(activity)
+        self._looping.discard(activity)
+        if activity.ref:
+            self._emit(trace.ActivityStarted(self.at, self.number, activity.ref))
+            if isinstance(activity, _COMPLETE_FIRST):
+                self._emit(trace.ActivityCompleted(self.at, self.number, activity.ref))
+        if isinstance(activity, model.Invoke):
+            self.invocations[execution.id] = Invocation(activity, running=not execution.ended, parked=execution.failure)
+        elif isinstance(activity, model.Throw):
+            self._throw(activity.ref, activity.fault, "the process threw it")
+        elif isinstance(activity, model.Rethrow):
+            self._caught = False
+
+    def _complete(self, activity: Activity) -> None:
+        self._ran[activity] += 1
+        if not self._finish(activity):
+            return
+        if isinstance(activity, model.Reply):
+            self._exchanged(self, activity, activity.message)
+        elif isinstance(activity, model.Invoke):
+            mine = (each for each in reversed(self.invocations.values()) if each.activity is activity)
+            next(each for each in mine if not each.completed).completed = True
+        if activity.ref:
+            self._emit(trace.ActivityCompleted(self.at, self.number, activity.ref))
+
+    def _catch(self, owner: Activity, catch: model.Catch) -> None:
+        if self._caught:
+            reason = "ODE reports neither the cause of a fault that was caught nor, under a catchAll, its name"
+            self._throw(self._culprit(owner), catch.fault or "unknown", reason)
+        self._caught = True
+        ended = set(owner.body.walk()) if isinstance(owner, model.Scope) else {owner}
+        for activity in ended:
+            self._finish(activity)
+
+    def _finish(self, activity: Activity) -> bool:
+        if unfinished := activity in self._unfinished:
+            self._unfinished.remove(activity)
+        return unfinished
+
+    def _culprit(self, within: Activity, line: int | None = None) -> ActivityRef | None:
+        """The one at that line if ODE names one, or else the last to start of those that did not complete."""
+        inside = set(within.walk())
+        refs = [each.ref for each in reversed(self._unfinished) if each.ref and each in inside]
+        above = [ref for ref in refs if line and ref.place.line <= line]
+        return max(above, key=lambda ref: ref.place.line) if above else next(iter(refs), None)
+
+    def _throw(self, ref: ActivityRef | None, fault: str, reason: str) -> FaultThrown:
+        self._thrown, self._caught = FaultThrown(self.at, self.number, ref, self._named(fault), reason), False
+        self._emit(self._thrown)
+        return self._thrown
+
+    def _named(self, fault: str) -> str:
+        return self.packed.process.dialect.failure_fault if fault == ACTIVITY_FAILURE else fault
+
+    def _end(self, state: State, info: InstanceInfo) -> None:
+        self.state, self.at = state, max(self.at, info.last_active - self._epoch)
+        self.ending = trace.InstanceEnded(self.at, self.number, state)
+        if info.fault:
+            thrown = self._uncaught(info.fault)
+            self.ending = trace.InstanceEnded(self.at, self.number, state, thrown.fault, thrown.reason, thrown.activity)
+        elif state == "exited":
+            ref = next((each.ref for each in self._unfinished if isinstance(each, model.Exit)), None)
+            self.ending = trace.InstanceEnded(self.at, self.number, state, None, "the process ran an exit", ref)
+        self._emit(self.ending)
+
+    def _uncaught(self, fault: FaultInfo) -> FaultThrown:
+        if self._thrown and not self._caught and self._thrown.fault == self._named(fault.name):
+            return self._thrown
+        culprit = self._culprit(self.packed.process.scope, self.packed.place(fault.line).line)
+        return self._throw(culprit, fault.name, fault.explanation or "ODE gives no reason")

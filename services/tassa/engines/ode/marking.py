@@ -1,0 +1,161 @@
+"""Makes a process tell its own story to ODE's management services.
+
+ODE reports that an activity ended, and not whether it completed, faulted or was cut short; of branches it reports
+nothing. So each activity gets a name of its own, and an <empty> is put wherever passing by is news.
+"""
+
+import enum
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct
+
+from tassa.bpel import activities as model
+from tassa.bpel.activities import Activity, Catch, Interaction
+from tassa.bpel.draft import Draft
+from tassa.bpel.namespaces import bpel
+from tassa.engines.ode.markup import closing, insert, opening, surround, tag
+from tassa.events.trace import BranchRef
+from tassa.xml.nodes import serialize
+
+
+class Sign(enum.Enum):
+    STARTED = enum.auto()
+    COMPLETED = enum.auto()
+    PASSED = enum.auto()  # a target of links either ran or was skipped
+    CHOSE = enum.auto()
+    ITERATED = enum.auto()  # the body of a repeatUntil began
+    CAUGHT = enum.auto()
+    NAMED = enum.auto()  # no news: the name only leads to a scope's variables
+
+
+class Mark(Struct, frozen=True):
+    """What it means that ODE started the activity of some name. `message` was received at that point."""
+
+    sign: Sign
+    activity: Activity
+    branch: BranchRef | None = None
+    message: Interaction | None = None
+    catch: Catch | None = None
+
+
+def add_marks(draft: Draft) -> Mapping[str, Mark]:
+    """Edits the draft, and returns the marks by the names that ODE will report."""
+    marking = _Marking(draft)
+    for activity in draft.process.scope.walk():
+        marking.plan(activity)
+    for activity in draft.process.walk():
+        marking.place(activity)
+    marking.retarget()
+    return marking.marks
+
+
+class _Marking:
+    def __init__(self, draft: Draft) -> None:
+        self.marks: dict[str, Mark] = {}
+        self._draft = draft
+        self._before: defaultdict[Activity, list[Mark]] = defaultdict(list)
+        self._after: defaultdict[Activity, list[Mark]] = defaultdict(list)
+        #: Scopes that the grammar wants directly under their parent, so that their marks go inside them.
+        self._fixed: set[Activity] = set()
+
+    def plan(self, activity: Activity) -> None:
+        match activity:
+            case model.If():
+                for arm in activity.arms:
+                    self._plan_arm(activity, arm)
+            case model.Pick():
+                for each in activity.messages:
+                    self._before[each.body].append(Mark(Sign.CHOSE, activity, each.branch, each.message))
+                for alarm in activity.alarms:
+                    self._before[alarm.body].append(Mark(Sign.CHOSE, activity, alarm.branch))
+            case model.Loop():
+                sign = Sign.CHOSE if isinstance(activity, model.While) else Sign.ITERATED
+                self._before[activity.body].append(Mark(sign, activity, activity.again))
+            case model.ForEach():
+                self._plan_fixed(activity.body)
+            case model.Scope():
+                for event in activity.events:
+                    self._plan_fixed(event.body, event.message)
+                for alarm in activity.alarms:
+                    self._plan_fixed(alarm.body)
+        if isinstance(activity, model.Scope | model.Invoke):
+            for catch in activity.catches:
+                self._before[catch.body].append(Mark(Sign.CAUGHT, activity, catch=catch))
+
+    def _plan_arm(self, activity: model.If, arm: model.Arm) -> None:
+        mark = Mark(Sign.CHOSE, activity, arm.branch)
+        if arm.body:
+            self._before[arm.body].append(mark)
+        elif arm.condition is None and activity.element.find(bpel("else")) is None:
+            insert(self._draft.element(activity), tag("else", self._empty(mark)))
+
+    def _plan_fixed(self, scope: Activity, message: Interaction | None = None) -> None:
+        if isinstance(scope, model.Scope):
+            self._fixed.add(scope)
+            self._before[scope.body].append(Mark(Sign.STARTED, scope, message=message))
+            for last in (scope.body, *(catch.body for catch in scope.catches)):
+                self._after[last].append(Mark(Sign.COMPLETED, scope))
+
+    def place(self, activity: Activity) -> None:
+        element = self._draft.element(activity)
+        if activity in self._fixed:
+            element.set("name", self._name(Mark(Sign.NAMED, activity)))
+            return
+        element.set("name", self._name(Mark(Sign.STARTED, activity)))
+        received = activity.message if isinstance(activity, model.Receive) else None
+        done = activity.done if isinstance(activity, model.Loop) else None
+        before = "".join(map(self._empty, self._before[activity]))
+        after = self._empty(Mark(Sign.COMPLETED, activity, done, received))
+        if links := list(element.iterchildren(bpel("targets"), bpel("sources"))):
+            # The links move to a sequence around the activity, so that it is marked only when it really runs.
+            suppress = "yes" if activity.suppress_join_failure else "no"
+            before += opening("sequence", suppressJoinFailure=suppress) + "".join(map(serialize, links))
+            after += "".join(self._probes(activity)) + closing("sequence")
+            after += self._empty(Mark(Sign.PASSED, activity)) if activity.targets else ""
+            for moved in links:
+                element.remove(moved)
+        after += "".join(map(self._empty, self._after[activity]))
+        parent = element.getparent()
+        if parent is None or parent.tag != bpel("sequence"):
+            before, after = opening("sequence") + before, after + closing("sequence")
+        surround(element, before, after)
+
+    def _probes(self, activity: Activity) -> Iterator[str]:
+        """ODE keeps a link's status to itself, so its condition is asked once more."""
+        for source in activity.sources:
+            if source.condition:
+                condition = re.sub(
+                    r"^(<[^\s>]*)transitionC|transitionC(?=ondition>$)", r"\1c", serialize(source.condition.element)
+                )
+                yes, no = (self._empty(Mark(Sign.CHOSE, activity, branch)) for branch in source.branches)
+                yield tag("if", condition + yes + tag("else", no))
+
+    def retarget(self) -> None:
+        """Each compensateScope follows its target to its new name."""
+        for owner in self._draft.process.scope.walk():
+            if isinstance(owner, model.Scope):
+                enclosed = [each for child in owner.children for each in _down_to_scopes(child)]
+                scopes = {
+                    each.name: each for each in reversed(enclosed) if isinstance(each, model.Scope | model.Invoke)
+                }
+                handlers = (*(catch.body for catch in owner.catches), owner.compensation, owner.termination)
+                for each in (inner for handler in handlers if handler for inner in handler.walk()):
+                    if isinstance(each, model.Compensate) and each.target and each.target in scopes:
+                        self._draft.element(each).set("target", self._draft.element(scopes[each.target]).attrib["name"])
+
+    def _name(self, mark: Mark) -> str:
+        name = f"tassa{len(self.marks)}"
+        self.marks[name] = mark
+        return name
+
+    def _empty(self, mark: Mark) -> str:
+        return tag("empty", name=self._name(mark))
+
+
+def _down_to_scopes(activity: Activity) -> Iterator[Activity]:
+    yield activity
+    if not isinstance(activity, model.Scope | model.Invoke):
+        for child in activity.children:
+            yield from _down_to_scopes(child)

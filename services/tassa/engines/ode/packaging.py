@@ -1,0 +1,104 @@
+"""A variant as ODE gets it: marked, under names that no other deployment has, and calling nothing but our listener."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from tassa.bpel.activities import Recovery
+from tassa.bpel.composition import Composition, read_composition
+from tassa.bpel.descriptor import Descriptor
+from tassa.bpel.dialects import ACTIVITY_FAILURE
+from tassa.bpel.draft import Draft
+from tassa.bpel.namespaces import ODE_RECOVERY, bpel
+from tassa.bpel.process import Process
+from tassa.contracts.catalog import Catalog
+from tassa.engines.ode import markup
+from tassa.engines.ode.marking import Mark, add_marks
+from tassa.engines.ode.wiring import Endpoint, Listen, endpoints_of, failure_handling, wiring_files
+from tassa.engines.recovery import recovery_of
+from tassa.errors import Place
+from tassa.files import Files
+from tassa.templates.package import package
+from tassa.xml.nodes import local_name, resolve, serialize
+from tassa.xml.parser import Element
+
+
+@dataclass(frozen=True, eq=False)
+class PackedProcess:
+    """`lines` has, for each line of the file that ODE compiles, that of the original."""
+
+    process: Process
+    descriptor: Descriptor
+    namespace: str
+    path: str
+    marks: Mapping[str, Mark]
+    lines: list[int]
+
+    def place(self, line: int) -> Place:
+        return Place(self.process.path, self.lines[line - 1] if 0 < line <= len(self.lines) else 0)
+
+
+@dataclass(frozen=True)
+class Package:
+    token: str
+    files: Files
+    processes: Mapping[str, PackedProcess]
+    endpoints: tuple[Endpoint, ...]
+
+    def by_namespace(self, namespace: str) -> PackedProcess:
+        return next(each for each in self.processes.values() if each.namespace == namespace)
+
+    def unmarked(self, text: str) -> str:
+        """ODE's words, with the user's names for activities in place of ours."""
+        marks = {name: mark for each in self.processes.values() for name, mark in each.marks.items()}
+        return re.sub(r"tassa\d+\b", lambda name: (name[0] in marks and marks[name[0]].activity.name) or name[0], text)
+
+
+def namespace_for(token: str) -> str:
+    """How the namespaces of a deployment's processes begin."""
+    return f"urn:tassa:{token}:"
+
+
+def pack(variant: Composition, token: str, ode: str, listen: Listen) -> Package:
+    """`ode` is the server's URL."""
+    plain = package(variant)
+    standalone = read_composition(Catalog(plain), variant.dialect.name)
+    files = {path: data for path, data in plain.items() if not path.lower().endswith(".bpel")}
+    processes = {}
+    for number, (name, process) in enumerate(variant.processes.items()):
+        namespace, descriptor = f"{namespace_for(token)}{number}", variant.descriptors[name]
+        draft = Draft(process)
+        draft.root.set("targetNamespace", namespace)
+        _import_as(standalone.processes[name].root, draft.root)
+        if not variant.dialect.parks_failures:
+            _fault_on_failure(draft, descriptor)
+        marks, path = add_marks(draft), standalone.processes[name].path
+        files[path], lines = markup.write(draft.root)
+        processes[name] = PackedProcess(process, descriptor, namespace, path, marks, lines)
+    endpoints = tuple(endpoints_of(variant, standalone, token, ode, listen))
+    namespaces = {name: each.namespace for name, each in processes.items()}
+    return Package(token, files | wiring_files(variant, namespaces, endpoints), processes, endpoints)
+
+
+def _import_as(packaged: Element, root: Element) -> None:
+    """The packaged process imports by locations that lead to its files."""
+    for each in root.findall(bpel("import")):
+        root.remove(each)
+    after_extensions = max((root.index(each) + 1 for each in root.iterchildren(bpel("extensions"))), default=0)
+    markup.insert(root, "".join(map(serialize, packaged.iterchildren(bpel("import")))), after_extensions)
+
+
+def _fault_on_failure(draft: Draft, descriptor: Descriptor) -> None:
+    """Under other dialects a partner's failure is a fault. ODE has one name for it, so handlers are given that."""
+    for invoke in draft.process.invokes:
+        element, recovery = draft.element(invoke), recovery_of(invoke, descriptor)
+        for own in element.findall(f"{{{ODE_RECOVERY}}}failureHandling"):
+            element.remove(own)
+        markup.insert(element, failure_handling(Recovery(True, recovery.retries, recovery.delay)), 0)
+    for element in list(_naming(draft.root, draft.process.dialect.failure_fault)):
+        markup.set_qname(element, "faultName", ODE_RECOVERY, local_name(ACTIVITY_FAILURE))
+
+
+def _naming(root: Element, fault: str) -> Iterator[Element]:
+    found = root.iter(bpel("catch"), bpel("throw"))
+    return (each for each in found if resolve(each.get("faultName", ""), each) == fault)

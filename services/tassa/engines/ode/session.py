@@ -1,0 +1,344 @@
+"""One case on ODE: the runner's requests, ODE's calls to partners, and the trace that ties them to activities.
+
+ODE tells nothing of its own accord, so the session looks at it whenever a message passes, and at intervals.
+"""
+
+import queue
+import time
+from collections.abc import Callable, Sequence
+from typing import Literal, TypeVar
+
+from tassa.bpel.activities import Activity, Interaction, Reply
+from tassa.contracts.messages import Accepted, Answer, Failure, Fault, Message, Outcome
+from tassa.engines.ode.deployed import Deployed
+from tassa.engines.ode.instance import Instance
+from tassa.engines.ode.letters import Call, Invocation, Letter
+from tassa.engines.ode.management import InstanceInfo
+from tassa.engines.protocol import PartnerCall, Partners, Peer, Request, VariableValue, Wait
+from tassa.engines.scheduler import Scheduler, Timer
+from tassa.errors import ToolError
+from tassa.events.trace import Emit, InstanceStarted, MessageExchanged, State, VariableWritten
+from tassa.xml.nodes import local_name, serialize, text_of
+
+T = TypeVar("T")
+
+_FIRST_LOOK, _SLOWEST_LOOK = 0.05, 0.4
+#: For how long a message that is known to be on its way is waited for.
+_ON_ITS_WAY = 10.0
+#: For how long `sync` believes that a waiting receive will take a message. ODE does not say when correlations differ.
+_ROUTING = 3.0
+
+
+class OdeSession:
+    """`release` is called at the close, with whether ODE may still hold a message of this session."""
+
+    def __init__(
+        self,
+        deployed: Deployed,
+        scheduler: Scheduler,
+        partners: Partners,
+        emit: Emit,
+        partner_timeout: float,
+        release: Callable[[bool], None],
+    ) -> None:
+        self._deployed = deployed
+        self._scheduler = scheduler
+        self._partners = partners
+        self._emit = emit
+        self._partner_timeout = partner_timeout
+        self._release = release
+        self._instances: dict[int, Instance] = {}
+        self._letters: list[Letter] = []
+        self._inbox: queue.SimpleQueue[Call] = queue.SimpleQueue()
+        self._calls: dict[Call, float] = {}
+        self._awaited: set[Invocation] = set()
+        self._peers: dict[tuple[int, str], Peer] = {}
+        self._sessions: dict[tuple[str, str], str] = {}
+        self._changed = time.monotonic()
+        self._timer: Timer | None = None
+        self._closed = False
+        deployed.take = self._take
+
+    def send(self, request: Request, answer: Answer) -> Letter:
+        letter = Letter(request, self._link_for(request), answer)
+        self._letters.append(letter)
+        self._changed = time.monotonic()
+
+        def arrived(outcome: Outcome) -> None:
+            letter.outcome = outcome
+            letter.arrived.set()
+            self._scheduler.post(self._look)
+
+        if letter.link:
+            self._deployed.send(request, letter.link, self._sessions.get((request.session or "", letter.link)), arrived)
+            self._look_later()
+        else:
+            letter.taken = letter.answered = True
+            problem = f"no activity of {request.process} receives '{request.operation.name}'"
+            self._scheduler.soon(lambda: answer(Failure("unreachable", problem)))
+        return letter
+
+    @property
+    def stalled(self) -> bool:
+        invocations = (each for instance in self._instances.values() for each in instance.invocations.values())
+        return not (
+            self._busy(_ON_ITS_WAY)
+            or any(instance.timed for instance in self._instances.values())
+            or any(each.running and not each.parked for each in invocations)
+        )
+
+    def sync(self) -> None:
+        limit = self._deployed.management.timeout
+        deadline = time.monotonic() + limit
+        while True:
+            self._look()
+            self._scheduler.settle()
+            if not self._busy(_ROUTING):
+                return
+            if time.monotonic() > deadline:
+                raise ToolError(
+                    f"{self._deployed.title} did not come to rest on ODE in {limit:g}s, and may be in a loop"
+                )
+            time.sleep(0.01)
+
+    def state(self, instance: int) -> State:
+        return self._numbered(instance).state
+
+    def waits(self, instance: int) -> Sequence[Wait]:
+        return list(self._numbered(instance).waits())
+
+    def variables(self, instance: int) -> Sequence[VariableValue]:
+        with self._deployed.guarded():
+            return self._numbered(instance).history.variables()
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed, self._deployed.take, leftover = True, None, True
+        try:
+            if self._deployed.usable:
+                self._clear()
+                leftover = any(not each.taken for each in self._letters)
+        finally:
+            self._release(leftover)
+
+    def _clear(self) -> None:
+        with self._deployed.guarded():
+            for known, instance in self._instances.items():
+                for each in instance.history.variables():
+                    simple = each.variable.type
+                    parts = (text_of(p) if simple and not len(p) else serialize(p) for p in each.parts.values())
+                    named = each.variable.scope, each.variable.name
+                    self._emit(VariableWritten(self._scheduler.now, instance.number, *named, "".join(parts)))
+                self._deployed.management.delete(known)
+        self._deployed.hang_up()
+
+    def _numbered(self, number: int) -> Instance:
+        return next(each for each in self._instances.values() if each.number == number)
+
+    def _link_for(self, request: Request) -> str:
+        """One on which something waits for the operation, if there is a choice; none, if nothing ever receives it."""
+        process = self._deployed.package.processes[request.process].process
+        mine = (each for each in self._instances.values() if each.packed.process is process)
+        likely = [*(message for instance in mine for message in instance.expects()), *process.starts, *process.inbound]
+        return next((each.link.name for each in likely if _receives(each, request, request.link)), "")
+
+    def _busy(self, routing: float) -> bool:
+        if self._calls or not self._inbox.empty() or any(each.computing for each in self._instances.values()):
+            return True
+        recent = time.monotonic() - self._changed < routing
+        return any(not letter.taken and self._is_due(letter, recent) for letter in self._letters) or any(
+            not letter.answered and self._owes_answer(letter) for letter in self._letters
+        )
+
+    def _is_due(self, letter: Letter, recent: bool) -> bool:
+        if letter.instance or isinstance(letter.outcome, Failure | Fault):
+            return False
+        process = self._deployed.package.processes[letter.request.process].process
+        waiting = (each for one in self._instances.values() if one.packed.process is process for each in one.expects())
+        return any(
+            _receives(each, letter.request, letter.link) for each in (*process.starts, *(waiting if recent else ()))
+        )
+
+    def _owes_answer(self, letter: Letter) -> bool:
+        ended_badly = letter.instance is not None and self.state(letter.instance) in ("faulted", "exited")
+        return letter.request.operation.output is None or letter.reply is not None or ended_badly
+
+    def _take(self, call: Call) -> None:
+        """On the listener's thread."""
+        self._inbox.put(call)
+        self._scheduler.post(self._look)
+
+    def _look_later(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        quiet = time.monotonic() - self._changed
+        self._timer = self._scheduler.later(min(max(quiet / 2, _FIRST_LOOK), _SLOWEST_LOOK), self._look)
+
+    def _look(self) -> None:
+        if self._closed:
+            return
+        # ODE answers once it has saved, so only what had arrived before the trace was read is explained by it.
+        arrived = [each for each in self._letters if each.arrived.is_set() and not each.answered]
+        with self._deployed.guarded():
+            for info in self._deployed.instances():
+                self._follow(info)
+            self._pass_calls_on()
+            for letter in arrived:
+                letter.answered = True
+                letter.answer(self._outcome(letter))
+        self._look_later()
+
+    def _follow(self, info: InstanceInfo) -> None:
+        instance = self._instances.get(info.id)
+        if instance is None:
+            if info.root_scope is None:
+                return
+            packed, epoch = self._deployed.package.by_namespace(info.namespace), self._scheduler.epoch
+            number = len(self._instances) + 1
+            instance = Instance(number, packed, self._deployed.management, epoch, self._emit, self._exchanged)
+            self._instances[info.id] = instance
+            instance.at = max(info.started - epoch, 0.0)
+            self._emit(InstanceStarted(instance.at, number, packed.process.name))
+        if instance.state == "waiting" and info != instance.seen:
+            instance.catch_up(info)
+            self._changed = time.monotonic()
+            if instance.ending and not any(each.instance == instance.number for each in self._letters):
+                # The start activity itself faulted, so no mark shows that it took the message.
+                for start in instance.packed.process.starts:
+                    for letter in self._untaken(instance, start)[:1]:
+                        letter.instance, letter.taken = instance.number, True
+
+    def _untaken(self, instance: Instance, message: Interaction) -> list[Letter]:
+        mine = (each for each in self._letters if each.request.process == instance.packed.process.name)
+        return [each for each in mine if not each.taken and _receives(message, each.request, each.link)]
+
+    def _exchanged(self, instance: Instance, activity: Activity, message: Interaction) -> None:
+        where = instance.at, instance.number, activity.ref
+        named = message.link.name, message.operation.name
+        if isinstance(activity, Reply):
+            mine = (each for each in self._letters if each.instance == instance.number and each.reply is None)
+            if not (unreplied := [each for each in mine if _receives(message, each.request, each.link)]):
+                return
+            deadline = time.monotonic() + _ON_ITS_WAY
+            while not any(each.arrived.wait(0.002) for each in unreplied) and time.monotonic() < deadline:
+                pass
+            letter = max(unreplied, key=lambda each: each.arrived.is_set())
+            letter.reply = activity
+            sent = letter.outcome.data if isinstance(letter.outcome, Fault) else letter.outcome
+            text = sent.as_text() if isinstance(sent, Message) else ""
+            self._emit(MessageExchanged(*where, "reply", *named, text, activity.fault))
+        elif untaken := self._untaken(instance, message):
+            held = _held(instance, message) if len(untaken) > 1 else None
+            letter = max(untaken, key=lambda each: _content(each.request.message) == held)
+            letter.instance, letter.taken = instance.number, True
+            if letter.request.sender:
+                self._peers[instance.number, letter.link] = letter.request.sender
+            self._emit(MessageExchanged(*where, "receive", *named, letter.request.message.as_text()))
+
+    def _outcome(self, letter: Letter) -> Outcome:
+        """ODE's faults look alike on the wire, so the trace says which kind this one is."""
+        outcome = letter.outcome
+        assert outcome is not None
+        if isinstance(outcome, Failure):
+            self._deployed.management.check()
+        if not isinstance(outcome, Fault):
+            return outcome
+        if letter.reply and letter.reply.fault:
+            return Fault(letter.reply.fault, outcome.data, local_name(letter.reply.fault))
+        ending = self._numbered(letter.instance).ending if letter.instance and not letter.reply else None
+        if ending and ending.fault:
+            return Fault(ending.fault, outcome.data, ending.reason, uncaught=True)
+        if ending and ending.state == "exited":
+            return Failure("exited", f"the instance exited without a reply: {ending.reason}")
+        if outcome.reason.startswith("Timeout or execution error"):
+            raise ToolError(f"ODE stopped waiting for the reply of {letter.request.process}, which took too long")
+        return Failure("malformed", f"ODE refused the {'reply' if letter.reply else 'request'}: {outcome.reason}")
+
+    def _pass_calls_on(self) -> None:
+        """In the order of their invokes, though ODE sends each on a thread of its own."""
+        deadline, matched = time.monotonic() + _ON_ITS_WAY, dict[Invocation, tuple[Instance, Call]]()
+        while True:
+            while not self._inbox.empty():
+                self._calls[self._inbox.get()] = time.monotonic()
+            for call, since in list(self._calls.items()):
+                if found := self._caller(call, matched):
+                    matched[found[1]] = found[0], call
+                elif time.monotonic() - since > _ON_ITS_WAY:
+                    call.answer(Failure("unreachable", "no invoke of the running case made this call"))
+                else:
+                    continue
+                del self._calls[call]
+            everyone = [each for instance in self._instances.values() for each in instance.invocations.values()]
+            due = {each for each in everyone if each.due and each not in matched} - self._awaited
+            if not due or time.monotonic() > deadline:
+                self._awaited |= due
+                break
+            time.sleep(0.002)
+        for invocation in everyone:
+            if invocation in matched:
+                self._call(invocation, *matched[invocation])
+
+    def _caller(self, call: Call, taken: dict[Invocation, T]) -> tuple[Instance, Invocation] | None:
+        fitting = [
+            (instance, each)
+            for instance in self._instances.values()
+            if instance.packed.process.name == call.process
+            for each in instance.invocations.values()
+            if (each.activity.request.link.name, each.activity.request.operation.name) == (call.link, call.operation)
+            if each not in taken and (each.due or instance.will_retry(each))
+        ]
+        if len(fitting) > 1:
+            return max(fitting, key=lambda pair: _held(pair[0], pair[1].activity.request) == _content(call.message))
+        return next(iter(fitting), None)
+
+    def _call(self, invocation: Invocation, instance: Instance, call: Call) -> None:
+        invoke, session = invocation.activity, f"{self._deployed.package.token}:{instance.number}"
+        operation = invoke.request.operation
+        invocation.calls, invocation.outcome = invocation.calls + 1, None
+        if call.session:
+            self._sessions[session, call.link] = call.session
+        timer: Timer | None = None
+
+        def trace(role: Literal["request", "response"], message: Message | None, fault: str | None = None) -> None:
+            instance.at = max(instance.at, self._scheduler.now)
+            where = instance.at, instance.number, invoke.ref, role, invoke.partner, operation.name
+            self._emit(MessageExchanged(*where, message.as_text() if message else "", fault))
+
+        def answer(outcome: Outcome) -> None:
+            nonlocal timer
+            if timer is None or self._closed:
+                return
+            timer.cancel()
+            timer, invocation.outcome, self._changed = None, outcome, time.monotonic()
+            if isinstance(outcome, Message):
+                trace("response", outcome)
+            elif isinstance(outcome, Fault):
+                trace("response", outcome.data, outcome.name)
+            call.answer(outcome)
+            self._look_later()
+
+        if operation.output:
+            limit = self._partner_timeout
+            timer = self._scheduler.later(limit, lambda: answer(Failure("timeout", f"no answer in {limit:g}s")))
+        else:
+            call.answer(Accepted())
+        trace("request", call.message)
+        origin = call.process, instance.number, invoke.ref, invoke.partner, operation
+        peer = self._peers.get((instance.number, invoke.partner))
+        self._partners(PartnerCall(*origin, call.message, session, call.address, peer), answer)
+
+
+def _receives(message: Interaction, request: Request, link: str | None) -> bool:
+    mine, theirs = message.operation, request.operation
+    return (mine.port_type, mine.name) == (theirs.port_type, theirs.name) and link in (None, message.link.name)
+
+
+def _held(instance: Instance, message: Interaction) -> list[str] | None:
+    """What the message's variable holds now, which tells two messages of one operation apart."""
+    values = instance.history.variables(message.variable) if message.variable else []
+    return _content(Message(values[0].parts)) if values else None
+
+
+def _content(message: Message) -> list[str]:
+    return [text_of(part) for part in message.parts.values()]
