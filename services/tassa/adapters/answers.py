@@ -14,9 +14,11 @@ _HTML = re.compile(rb"<(!doctype\s+html|html|head|body|h1)[\s>]", re.IGNORECASE)
 
 
 def is_html(response: HttpResponse) -> bool:
-    return bool(_HTML.match(response.body[:500].removeprefix(b"\xef\xbb\xbf").lstrip())) or (
-        "html" in response.headers.get("content-type", "") and bool(_HTML.search(response.body[:500]))
-    )
+    """The label alone does not tell: PHP calls whatever it prints text/html, SOAP and JSON too."""
+    start = response.body[:500].removeprefix(b"\xef\xbb\xbf").lstrip()
+    is_labelled = "html" in response.headers.get("content-type", "")
+    is_markup = re.search(rb"<\w", start) and not start.startswith((b"{", b"[")) and b"Envelope" not in start
+    return bool(_HTML.match(start) or (is_labelled and is_markup))
 
 
 def status_text(status: int) -> str:

@@ -46,6 +46,9 @@ class Layout:
             return not body and not self._in_body
         return any(self._holds(part, body[0]) for part in self._in_body)
 
+    def has_as_many(self, body: Sequence[Element]) -> bool:
+        return len(body) == (len(self._in_body) if self.wrapper is None else 1)
+
     def read(self, envelope: Envelope) -> Message:
         """Raises InputError if the envelope holds another message."""
         elements = envelope.body

@@ -103,7 +103,13 @@ class SoapService:
             )
         stated = request.headers.get("soapaction", "").strip('"'), media_parameter(request.headers, "action")
         actions = {*stated, peer.action} - {"", None}
-        chosen = min(fitting, key=lambda each: actions.isdisjoint((each.binding.action, each.actions[0])))
+        chosen = min(
+            fitting,
+            key=lambda each: (
+                not each.input.has_as_many(envelope.body),
+                actions.isdisjoint((each.binding.action, each.actions[0])),
+            ),
+        )
         message = chosen.input.read(envelope)
         return Incoming(
             operation=chosen.name, message=message, reply_to=peer.reply_to, session=peer.session, context=peer
