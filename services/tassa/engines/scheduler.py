@@ -110,6 +110,12 @@ class Scheduler:
             if action:
                 action()
 
+    def drain(self, done: Callable[[], bool], deadline: float) -> None:
+        """In real time: run what other threads hand in until `done` holds, and fire no timer."""
+        self.settle()
+        while not done() and self._take_posted(deadline):
+            self.settle()
+
     def _take_posted(self, until: float) -> bool:
         while (remaining := until - self.now) > 0:
             try:

@@ -19,12 +19,9 @@ class Assertion(Struct, frozen=True, gc=False):
 
     text: str
     place: Place
+    passed: bool = True
     problem: str = ""
     differences: tuple[Difference, ...] = ()
-
-    @property
-    def passed(self) -> bool:
-        return not self.problem
 
 
 class StepResult(Struct, frozen=True, gc=False):
@@ -60,12 +57,14 @@ class CaseResult(Struct, frozen=True, kw_only=True, gc=False):
 
     `execution_ms` is real time, and `elapsed_ms` adds the virtual time that was skipped. `request` and `response` are
     those of the failed step, or else of the last call. `activities` are the labels of those that completed, in order.
-    `place` is the line of the test that the reason is about, and `activity` the one of the process.
+    `place` is the line of the test that the reason is about, and `activity` the one of the process. `position` is
+    the case's index in `Outline.cases`.
     """
 
     name: str
     test: str
     set: str | None = None
+    position: int = 0
     verdict: Verdict
     reason: str = ""
     place: Place | None = None

@@ -1,0 +1,182 @@
+"""The expressions of `${…}`, `if` and `assert`: Python's syntax over plain data, with no access to Python itself."""
+
+import ast
+import keyword
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import TypeAlias
+
+from tassa.contracts.fields import Data
+from tassa.errors import InputError, Place, suggest
+from tassa.project.functions import FUNCTIONS, Scope
+from tassa.project.operators import BINARY, UNARY, Absent, Unanswerable, number, shown, text, truth
+
+Evaluate: TypeAlias = Callable[[Scope], Data]
+#: A name, and the field of it that is read if that is written out.
+Reference: TypeAlias = tuple[str, str | None]
+
+STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+HOLE = re.compile(rf"\$\$\{{|\$\{{((?:{STRING}|[^}}'\"])*)\}}")
+
+_CONSTANTS = {"true": True, "false": False, "null": None}
+# A field may have a name that Python keeps for itself, as the `return` of a JAX-WS reply has.
+_ODD_FIELD = re.compile(rf"{STRING}|\.(@\w+|(?:{'|'.join(keyword.kwlist)})\b)")
+_STRING_OR_HOLE = re.compile(rf"""(['"])\$\{{([^}}]*)\}}\1|{STRING}|{HOLE.pattern}""")
+
+
+class Fields(ABC):
+    """A value whose fields are worked out when they are read."""
+
+    @abstractmethod
+    def field(self, name: str) -> Data: ...
+
+    def whole(self) -> Data:
+        raise Unanswerable("it has no value of its own; name one of its fields")
+
+
+class Expression:
+    def __init__(self, source: str, place: Place) -> None:
+        self.text = source.strip()
+        self.place = place
+        self.references: set[Reference] = set()
+        python = _STRING_OR_HOLE.sub(self._unwrapped, " ".join(self.text.splitlines()))
+        self._python = _ODD_FIELD.sub(lambda match: f"[{match[1]!r}]" if match[1] else match[0], python)
+        try:
+            self._tree = ast.parse(self._python, mode="eval").body
+            self._evaluate = self._value(self._tree)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            remedy = "compare with ==, join with `and` or `or`, and put quotes around text"
+            raise InputError(f"'{self.text[:200]}' is not an expression; {remedy}", place) from None
+
+    def value(self, scope: Scope) -> Data:
+        return self._guarded(self._evaluate, scope)
+
+    def holds(self, scope: Scope) -> bool:
+        return bool(self._guarded(lambda scope: truth(self._evaluate(scope)), scope))
+
+    def operands(self, scope: Scope) -> str:
+        """The values on each side of a comparison, to show why it does not hold."""
+        compared = (node for node in ast.walk(self._tree) if isinstance(node, ast.Compare))
+        found = {}
+        for side in (each for node in compared for each in (node.left, *node.comparators)):
+            if not isinstance(side, ast.Constant) and ast.unparse(side) not in _CONSTANTS:
+                try:
+                    found[ast.unparse(side)] = shown(self._guarded(self._value(side), scope))
+                except Unanswerable:
+                    continue
+        return ", ".join(f"{side} is {value}" for side, value in found.items())
+
+    def _guarded(self, evaluate: Evaluate, scope: Scope) -> Data:
+        try:
+            return evaluate(scope)
+        except Unanswerable as error:
+            raise type(error)(f"in '{self.text}', {error}") from None
+        except (ArithmeticError, ValueError, TypeError, IndexError, re.error) as error:
+            problem = "a number is out of range, or is divided by 0" if isinstance(error, ArithmeticError) else error
+            raise Unanswerable(f"'{self.text}' cannot be worked out: {problem}") from None
+
+    def _unwrapped(self, match: re.Match[str]) -> str:
+        """A `${…}` within an expression is a value there, never more of its text."""
+        if match[2] or match[3]:
+            return f"str({match[2]})" if match[2] else f"({match[3]})"
+        if HOLE.search(match[0]):
+            raise InputError(f"${{…}} is not filled in within {match[0]}; join the pieces with concat()", self.place)
+        return match[0]
+
+    def _value(self, node: ast.expr) -> Evaluate:
+        evaluate = self._compile(node)
+        if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
+            return evaluate
+        return lambda scope: value.whole() if isinstance(value := evaluate(scope), Fields) else value
+
+    def _compile(self, node: ast.expr) -> Evaluate:
+        match node:
+            case ast.Constant(value=str() | int() | float() | None as value):
+                constant = Decimal(ast.get_source_segment(self._python, node) or 0) if type(value) is float else value
+                return lambda scope: constant
+            case ast.Name(id=name) if name in _CONSTANTS:
+                return lambda scope: _CONSTANTS[name]
+            case ast.Name(id=name):
+                self.references.add((name, None))
+                return lambda scope: scope.value(name)
+            case ast.Attribute(value=holder, attr=key) | ast.Subscript(value=holder, slice=ast.Constant(str() as key)):
+                if isinstance(holder, ast.Name):
+                    self.references.add((holder.id, key))
+                outer, label = self._compile(holder), ast.unparse(holder)
+                return lambda scope: _field(outer(scope), key, label)
+            case ast.Subscript(value=holder, slice=position):
+                outer, index, label = self._compile(holder), self._value(position), ast.unparse(holder)
+                return lambda scope: _field(outer(scope), index(scope), label)
+            case ast.List(elts=elements) | ast.Tuple(elts=elements):
+                items = [self._value(each) for each in elements]
+                return lambda scope: [item(scope) for item in items]
+            case ast.UnaryOp(op=op, operand=operand) if type(op) in UNARY:
+                unary, inner = UNARY[type(op)], self._value(operand)
+                return lambda scope: unary(inner(scope))
+            case ast.BinOp(op=op) if type(op) in BINARY:
+                binary, left, right = BINARY[type(op)], self._value(node.left), self._value(node.right)
+                return lambda scope: binary(left(scope), right(scope))
+            case ast.BoolOp(op=op, values=values):
+                combine, terms = all if isinstance(op, ast.And) else any, [self._value(each) for each in values]
+                return lambda scope: combine(truth(term(scope)) for term in terms)
+            case ast.Compare(ops=ops) if all(type(op) in BINARY for op in ops):
+                tests = [BINARY[type(op)] for op in ops]
+                sides = [self._value(each) for each in (node.left, *node.comparators)]
+                return lambda scope: _chain(tests, [side(scope) for side in sides])
+            case ast.IfExp():
+                test, then, otherwise = map(self._value, (node.test, node.body, node.orelse))
+                return lambda scope: then(scope) if truth(test(scope)) else otherwise(scope)
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+                return self._call(name, arguments)
+        raise InputError(
+            f"an expression cannot hold '{ast.unparse(node)}'; see its operators and functions", self.place
+        )
+
+    def _call(self, name: str, nodes: list[ast.expr]) -> Evaluate:
+        if name == "exists" and len(nodes) == 1:
+            evaluate = self._compile(nodes[0])
+            return lambda scope: _exists(evaluate, scope)
+        if name not in FUNCTIONS:
+            raise InputError(f"unknown function '{name}'; {suggest(name, [*FUNCTIONS, 'exists'])}", self.place)
+        function = FUNCTIONS[name]
+        arguments = [self._compile(each) if name.startswith("xpath") else self._value(each) for each in nodes]
+        return lambda scope: function(scope, *[argument(scope) for argument in arguments])
+
+
+def field_of(data: Data, name: str, label: str) -> Data:
+    """`label` says what holds the field. A name with a hyphen may be written with an underscore."""
+    if isinstance(data, Mapping):
+        if name in data:
+            return data[name]
+        for key in data:
+            if key.replace("-", "_") == name:
+                return data[key]
+        raise Absent(f"{label} has no field '{name}'; it has {', '.join(data) or 'none'}")
+    remedy = "pick an item first, as in [0]" if isinstance(data, list) else f"it is {shown(data)}"
+    raise Absent(f"{label} has no field '{name}'; {remedy}")
+
+
+def _field(holder: Data, key: Data, label: str) -> Data:
+    if isinstance(key, str) and not isinstance(holder, list):
+        return holder.field(key) if isinstance(holder, Fields) else field_of(holder, key, label)
+    if isinstance(key, str) and not key.isdecimal():
+        return field_of(holder, key, label)
+    holder = holder.whole() if isinstance(holder, Fields) else holder
+    items, index = holder if isinstance(holder, list) else [holder], int(number(key))
+    if not -len(items) <= index < len(items):
+        raise Absent(f"{label} has {len(items)} items, and so no [{text(key)}]")
+    return items[index]
+
+
+def _chain(tests: list[Callable[[Data, Data], Data]], values: list[Data]) -> bool:
+    return all(test(left, right) for test, left, right in zip(tests, values, values[1:], strict=False))
+
+
+def _exists(evaluate: Evaluate, scope: Scope) -> bool:
+    try:
+        evaluate(scope)
+    except Absent:
+        return False
+    return True

@@ -1,0 +1,100 @@
+"""The functions of an expression. Each takes the case's scope first."""
+
+from __future__ import annotations
+
+import datetime
+import re
+import string
+from collections.abc import Callable, Mapping
+from decimal import ROUND_HALF_UP, Decimal
+from random import Random
+from typing import Protocol
+
+from tassa import limits
+from tassa.contracts.fields import Data
+from tassa.project.operators import Unanswerable, number, text, truth
+
+
+class Scope(Protocol):
+    """What an expression may ask of the case that it runs in."""
+
+    def value(self, name: str) -> Data: ...
+
+    @property
+    def random(self) -> Random: ...
+
+    @property
+    def timestamp(self) -> float: ...
+
+    def xpath(self, step: Data, expression: str) -> list[str]:
+        """The text of each node that an expression selects in a step's message."""
+
+
+def _gen_int(scope: Scope, low: Data, high: Data) -> int:
+    return scope.random.randint(int(number(low)), int(number(high)))
+
+
+def _gen_decimal(scope: Scope, low: Data, high: Data, places: Data = 2) -> Decimal:
+    digits = int(number(places))
+    return Decimal(_gen_int(scope, number(low).scaleb(digits), number(high).scaleb(digits))).scaleb(-digits)
+
+
+def _gen_string(scope: Scope, length: Data = 8) -> str:
+    if number(length) > limits.MESSAGE_BYTES.value:
+        raise Unanswerable(limits.MESSAGE_BYTES.refusal("the string"))
+    return "".join(scope.random.choices(string.ascii_lowercase, k=int(number(length))))
+
+
+def _gen_uuid(scope: Scope) -> str:
+    import uuid
+
+    return str(uuid.UUID(int=scope.random.getrandbits(128), version=4))
+
+
+def _moment(scope: Scope, seconds: Data) -> datetime.datetime:
+    return datetime.datetime.fromtimestamp(scope.timestamp + float(number(seconds)), datetime.UTC)
+
+
+def _round(value: Data, places: Data = 0) -> Decimal:
+    return number(value).quantize(Decimal(1).scaleb(-int(number(places))), ROUND_HALF_UP)
+
+
+def _listed(values: tuple[Data, ...]) -> list[Data]:
+    return [each for value in values for each in (value if isinstance(value, list) else [value])]
+
+
+def _first(scope: Scope, step: Data, expression: Data) -> str:
+    return next(iter(scope.xpath(step, text(expression))), "")
+
+
+def _plain(function: Callable[..., Data]) -> Callable[..., Data]:
+    return lambda scope, *arguments: function(*arguments)
+
+
+FUNCTIONS: dict[str, Callable[..., Data]] = {
+    "gen_int": _gen_int,
+    "gen_decimal": _gen_decimal,
+    "gen_string": _gen_string,
+    "gen_uuid": _gen_uuid,
+    "gen_bool": lambda scope: scope.random.random() < 0.5,
+    "gen_choice": lambda scope, *choices: scope.random.choice(_listed(choices)),
+    "now": lambda scope, seconds=0: _moment(scope, seconds).strftime("%Y-%m-%dT%H:%M:%SZ"),
+    "today": lambda scope, days=0: _moment(scope, number(days) * 86400).date().isoformat(),
+    "xpath": _first,
+    "xpath_all": lambda scope, step, expression: scope.xpath(step, text(expression)),
+    "len": _plain(lambda value: len(value if isinstance(value, list | Mapping) else text(value))),
+    "str": _plain(text),
+    "int": _plain(lambda value: int(number(value))),
+    "number": _plain(number),
+    "bool": _plain(truth),
+    "abs": _plain(lambda value: abs(number(value))),
+    "round": _plain(_round),
+    "min": _plain(lambda *values: min(map(number, _listed(values)))),
+    "max": _plain(lambda *values: max(map(number, _listed(values)))),
+    "sum": _plain(lambda *values: sum(map(number, _listed(values)))),
+    "lower": _plain(lambda value: text(value).lower()),
+    "upper": _plain(lambda value: text(value).upper()),
+    "concat": _plain(lambda *values: "".join(map(text, _listed(values)))),
+    "starts_with": _plain(lambda value, start: text(value).startswith(text(start))),
+    "matches": _plain(lambda value, pattern: re.fullmatch(text(pattern), text(value), re.DOTALL) is not None),
+}

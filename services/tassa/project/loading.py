@@ -1,0 +1,184 @@
+"""From a project's files to its model. Whatever is wrong with them is found here, before anything runs."""
+
+import posixpath
+from collections.abc import Iterable, Mapping
+
+from tassa.bpel.composition import Composition, read_composition
+from tassa.bpel.dialects import DIALECTS
+from tassa.contracts.catalog import Catalog, is_built
+from tassa.errors import InputError, Place, suggest
+from tassa.files import Files
+from tassa.project import keys
+from tassa.project.model import Conditions, Project, Template
+from tassa.project.nodes import Node, read_yaml
+from tassa.project.reading import Reading
+from tassa.project.services import partner_names, read_partners, read_service
+from tassa.project.sets import read_requirements, read_set
+from tassa.project.stories import GIVEN_NAMES
+from tassa.project.targets import Targets
+from tassa.project.templates import read_template_step
+from tassa.project.tests import ORIGINAL, TestReader, check_names
+from tassa.xml.nodes import prefixes_at
+
+_SETTINGS = ("dialect", "process", *keys.TIMES)
+
+
+def load_project(
+    files: Files,
+    *,
+    dialect: str | None = None,
+    environment: str | None = None,
+    env: Mapping[str, str] | None = None,
+    secrets: Mapping[str, str] | None = None,
+) -> Project:
+    """`env` and `secrets` are all that expressions see of the outside."""
+    sections = read_sections(files)
+    composition = composition_of(files, sections, dialect)
+    if not composition.processes and not sections["services"].value and not test_files(files):
+        raise InputError("the project has no .bpel file and no tassa.yaml; name the folder that holds them")
+    return build_project(
+        composition, sections, environment, env or {}, secrets or {}, not (dialect or "dialect" in sections)
+    )
+
+
+def composition_of(files: Files, sections: Mapping[str, Node], dialect: str | None = None) -> Composition:
+    imports = {location: node.text() for location, node in sections["imports"].mapping().items()}
+    chosen = sections["dialect"].choice(DIALECTS) if "dialect" in sections else None
+    return read_composition(Catalog(files, imports), dialect or chosen)
+
+
+def build_project(
+    composition: Composition,
+    sections: Mapping[str, Node],
+    environment: str | None,
+    env: Mapping[str, str],
+    secrets: Mapping[str, str],
+    dialect_inferred: bool,
+) -> Project:
+    addresses = _addresses(sections, environment, composition)
+    entries = sections["services"].mapping()
+    services = {
+        name: read_service(name, node, composition.catalog, addresses.get(name)) for name, node in entries.items()
+    }
+    for name in services.keys() & composition.processes.keys():
+        raise entries[name].error(f"'{name}' is the name of a process too; give the service another")
+    moved = {name: node for name, node in addresses.items() if name not in services}
+    partners = read_partners(sections["partners"].mapping() | moved, composition)
+    settings = [
+        each for holder in (*services.values(), *filter(None, partners.values())) for each in holder.expressions
+    ]
+    check_names(settings, GIVEN_NAMES, services)
+    targets = Targets(composition, services)
+    reading = Reading(composition, targets, _prefixes(sections, composition), sections["requirements"].mapping())
+    templates = _Templates(sections["templates"].mapping())
+    reader = TestReader(sections, reading, services, templates.of_test)
+    tests = reader.tests()
+    return Project(
+        composition=composition,
+        dialect_inferred=dialect_inferred,
+        sections=sections,
+        targets=targets,
+        prefixes=reading.prefixes,
+        services=services,
+        partners=partners,
+        conditions=dict(_conditions(name, node, reading) for name, node in sections["conditions"].mapping().items()),
+        templates=templates.read,
+        mocks=reader.mocks,
+        tests=tests,
+        sets={name: read_set(name, node, tests) for name, node in sections["sets"].mapping().items()},
+        requirements=read_requirements(reading.requirements, tests),
+        env=env,
+        secrets=secrets,
+    )
+
+
+def test_files(files: Iterable[str]) -> list[str]:
+    """`tassa.yaml` first, and without the copies that a build left."""
+    names = {path: posixpath.basename(path).lower() for path in files}
+    found = [path for path, name in names.items() if f".{name}".endswith((".tassa.yaml", ".tassa.yml"))]
+    sources = {names[path] for path in found if not is_built(path)}
+    kept = [path for path in found if not (is_built(path) and names[path] in sources)]
+    return sorted(kept, key=lambda path: (names[path].count(".") > 1, path))
+
+
+def read_sections(files: Files) -> dict[str, Node]:
+    """Each section that holds names is there, if only empty."""
+    sections = {key: Node({}, Place("tassa.yaml"), key) for key in keys.PROJECT if key not in _SETTINGS}
+    for path in test_files(files):
+        for key, node in read_yaml(files, path).mapping(keys.PROJECT).items():
+            if key in _SETTINGS:
+                _merge(sections, key, node, agreeing=True)
+                continue
+            for name, entry in node.mapping().items():
+                _merge(sections[key].mapping(), name, entry, agreeing=key not in ("tests", "sets"))
+    return sections
+
+
+def _merge(into: dict[str, Node], name: str, node: Node, *, agreeing: bool) -> None:
+    first = into.setdefault(name, node)
+    if first is not node and not (agreeing and first.data() == node.data()):
+        raise node.error(f"'{name}' is also defined at {first.place}; rename or remove one")
+
+
+def _addresses(sections: Mapping[str, Node], chosen: str | None, composition: Composition) -> dict[str, Node]:
+    environments = sections["environments"].mapping()
+    for node in environments.values():
+        node.mapping({*sections["services"].mapping(), *partner_names(composition)})
+    if chosen is not None and chosen not in environments:
+        raise InputError(f"unknown environment '{chosen}'; {suggest(chosen, environments)}")
+    return environments[chosen].mapping() if chosen is not None else {}
+
+
+def _prefixes(sections: Mapping[str, Node], composition: Composition) -> dict[str, str]:
+    """Where processes disagree about a prefix, it goes to the one that no other calls, since tests call that."""
+    processes = composition.processes.values()
+    providers = (
+        composition.provider(each.name, one.partner, one.request.operation)
+        for each in processes
+        for one in each.invokes
+    )
+    called = {found[0].name for found in providers if found}
+    prefixes = {"soap": "http://schemas.xmlsoap.org/soap/envelope/", "xsi": "http://www.w3.org/2001/XMLSchema-instance"}
+    for process in sorted(reversed(list(processes)), key=lambda each: each.name not in called):
+        prefixes |= prefixes_at(process.root)
+    return prefixes | {prefix: node.text() for prefix, node in sections["namespaces"].mapping().items()}
+
+
+def _conditions(name: str, node: Node, reading: Reading) -> tuple[str, Conditions]:
+    owned = name.rpartition(".")[0] in reading.composition.processes
+    target = reading.targets.called(Node(name, node.place)) if owned else reading.targets.played(node, name)
+    given = node.mapping(keys.CONDITION)
+    pre, post = (
+        tuple(map(reading.expression, given[key].one_or_more())) if key in given else () for key in keys.CONDITION
+    )
+    check_names(pre, ("request", "env"), ())
+    check_names(post, ("request", "reply", "env"), ())
+    if post and target.operation.reply is None:
+        raise given["post"].error(f"{name} is one-way, so a postcondition has no reply to check; remove it")
+    return target.label, Conditions(target, pre, post)
+
+
+class _Templates:
+    def __init__(self, nodes: Mapping[str, Node]) -> None:
+        if ORIGINAL in nodes:
+            raise nodes[ORIGINAL].error(f"the template '{ORIGINAL}' is read-only; give yours another name")
+        self._nodes = nodes
+        self.read = {ORIGINAL: Template(ORIGINAL, (), ())}
+        for name, node in nodes.items():
+            self._add(name, node, ())
+
+    def of_test(self, node: Node, test: str) -> str:
+        if isinstance(node.value, str):
+            return node.choice([ORIGINAL, *self._nodes], "template")
+        return self._add(f"{test} (its own)", node, ()).name
+
+    def _add(self, name: str, node: Node, below: tuple[str, ...]) -> Template:
+        if name in below:
+            raise node.error(f"templates build on each other in a circle: {' → '.join([*below, name])}; break it")
+        if name not in self.read:
+            given = node.mapping(keys.TEMPLATE)
+            parent = given["from"].choice([ORIGINAL, *self._nodes], "template") if "from" in given else ORIGINAL
+            base = self.read.get(parent) or self._add(parent, self._nodes[parent], (*below, name))
+            own = given["steps"].items() if "steps" in given else []
+            self.read[name] = Template(name, (*base.steps, *map(read_template_step, own)), (*base.nodes, *own))
+        return self.read[name]

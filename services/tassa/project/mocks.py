@@ -1,0 +1,85 @@
+"""Reads mocks, and the answer that a rule or an await gives."""
+
+from collections.abc import Mapping
+
+from tassa.project import keys
+from tassa.project.nodes import Node
+from tassa.project.payloads import GENERATED, read_fault, undeclared_detail
+from tassa.project.reading import Reading
+from tassa.project.steps import Callback, Mock, Response, Rule
+from tassa.project.targets import Target
+
+
+def read_mocks(nodes: Mapping[str, Node], reading: Reading) -> tuple[Mock, ...]:
+    mocks: list[Mock] = []
+    for label, node in nodes.items():
+        target = reading.targets.played(node, label)
+        if twin := next((each for each in mocks if each.target.channels & target.channels), None):
+            raise node.error(f"this operation is also mocked as {twin.target.label}; join the two lists of rules")
+        if node.value is None:
+            raise node.error(f"the mock {label} is empty; give it rules, or write [] if it must never be called")
+        rules = tuple(_rule(each, target, reading) for each in node.one_or_more())
+        mocks.append(Mock(place=node.place, target=target, rules=rules))
+    return tuple(mocks)
+
+
+def read_response(node: Node, target: Target, reading: Reading) -> Response:
+    given, operation = node.mapping(), target.operation
+    payload, fault = None, None
+    if "reply" in given and "fault" in given:
+        raise given["fault"].error("an answer is a `reply` or a `fault`; remove one")
+    if "fault" in given:
+        named = read_fault(given["fault"], operation, reading.prefixes)
+        fault = named.name
+        if named.shape or named.detail:
+            detail = named.detail or Node(GENERATED, node.place)
+            payload = reading.payload(named.shape or undeclared_detail(detail), detail, given.get("headers"))
+    elif operation.reply is None:
+        if "reply" in given and given["reply"].value not in (None, {}, GENERATED):
+            raise given["reply"].error(f"{target.label} is one-way, and has no reply; answer it with a `callback`")
+    elif "reply" in given or given.keys() & {"after", "callback", "await"}:
+        payload = reading.payload(
+            operation.reply, given.get("reply") or Node(GENERATED, node.place), given.get("headers")
+        )
+    else:
+        raise node.error(f"{target.label} needs an answer; give a `reply`, a `fault`, or `reply: generated`")
+    return Response(
+        place=node.place,
+        payload=payload,
+        fault=fault,
+        after=reading.time(given["after"]) if "after" in given else None,
+        callbacks=tuple(_callback(each, target, reading) for each in given["callback"].one_or_more())
+        if "callback" in given
+        else (),
+    )
+
+
+def _rule(node: Node, target: Target, reading: Reading) -> Rule:
+    given = node.mapping(keys.RULE)
+    return Rule(
+        place=node.place,
+        when=reading.pattern(target.operation.request, given.get("when")),
+        xpaths=reading.xpaths(given.get("xpath")),
+        response=read_response(node, target, reading),
+        times=given["times"].integer(1) if "times" in given else None,
+    )
+
+
+def _callback(node: Node, target: Target, reading: Reading) -> Callback:
+    given = node.mapping(keys.CALLBACK)
+    name = given.get("operation") or Node(None, node.place, "operation")
+    callers = sorted((process, link) for process, link, _ in target.channels if process)
+    if callers and not target.entry:
+        process, link = callers[0]
+        operation = name.text().removeprefix(f"{process}.").removeprefix(f"{link}.")
+        called = reading.targets.offered_by(name, process, operation, link)
+    else:
+        called = reading.targets.called(name)
+    return Callback(
+        place=node.place,
+        target=called,
+        payload=reading.payload(
+            called.operation.request, given.get("with") or Node(GENERATED, node.place), given.get("headers")
+        ),
+        after=reading.time(given["after"]) if "after" in given else None,
+    )

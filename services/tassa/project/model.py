@@ -1,0 +1,66 @@
+"""A project that has been read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from tassa.bpel.composition import Composition
+from tassa.events.results import Requirement
+from tassa.files import Files
+from tassa.project.expressions import Expression
+from tassa.project.nodes import Node
+from tassa.project.services import ServiceEntry
+from tassa.project.sets import TestSet
+from tassa.project.steps import Mock, Test
+from tassa.project.targets import Target, Targets
+from tassa.project.values import Value
+from tassa.templates.variants import TemplateStep, transform
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """`steps` begin with those of the template that it is `from`."""
+
+    name: str
+    steps: tuple[TemplateStep, ...]
+    nodes: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Conditions:
+    target: Target
+    pre: tuple[Expression, ...] = ()
+    post: tuple[Expression, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Project:
+    """`sections` are the top-level keys of all its YAML files, merged. `conditions` are by `Target.label`."""
+
+    composition: Composition
+    dialect_inferred: bool
+    sections: Mapping[str, Node]
+    targets: Targets
+    prefixes: Mapping[str, str]
+    services: Mapping[str, ServiceEntry]
+    partners: Mapping[str, Value | None]
+    conditions: Mapping[str, Conditions]
+    templates: Mapping[str, Template]
+    mocks: tuple[Mock, ...]
+    tests: Mapping[str, Test]
+    sets: Mapping[str, TestSet]
+    requirements: tuple[Requirement, ...]
+    env: Mapping[str, str]
+    secrets: Mapping[str, str]
+    _variants: dict[tuple[str, int], Composition] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def files(self) -> Files:
+        return self.composition.catalog.files
+
+    def variant(self, template: str, seed: int = 0) -> Composition:
+        if (template, seed) not in self._variants:
+            steps = self.templates[template].steps
+            self._variants[template, seed] = transform(self.composition, steps, seed) if steps else self.composition
+        return self._variants[template, seed]

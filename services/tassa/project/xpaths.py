@@ -1,0 +1,146 @@
+"""The XPath of a test. It is XPath 1.0, or 2.0 where it needs that, and a `${…}` in it is a variable."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from lxml import etree
+
+from tassa.project.expressions import HOLE, Expression
+from tassa.project.functions import Scope
+from tassa.project.nodes import Node
+from tassa.project.operators import Unanswerable, maybe_number, text
+from tassa.project.values import Value
+from tassa.xml.nodes import XSD
+from tassa.xml.parser import Element
+from tassa.xml.tokens import tokenize
+from tassa.xml.values import as_boolean, as_string
+
+_FILLED = re.compile(rf"""'(?:{HOLE.pattern}|[^'])*'|"(?:{HOLE.pattern}|[^"])*"|{HOLE.pattern}""")
+_COMPARISONS = {"=", "!=", "<", "<=", ">", ">="}
+_XPATH_1 = frozenset(
+    [
+        "last",
+        "position",
+        "count",
+        "id",
+        "local-name",
+        "namespace-uri",
+        "name",
+        "string",
+        "concat",
+        "starts-with",
+        "contains",
+        "substring-before",
+        "substring-after",
+        "substring",
+        "string-length",
+        "normalize-space",
+        "translate",
+        "boolean",
+        "not",
+        "true",
+        "false",
+        "lang",
+        "number",
+        "sum",
+        "floor",
+        "ceiling",
+        "round",
+    ]
+)
+
+
+class XPath:
+    def __init__(self, node: Node, prefixes: Mapping[str, str]) -> None:
+        self.text = node.text()
+        self.place = node.place
+        self._prefixes = {"xs": XSD, **prefixes}
+        self._holes: dict[str, tuple[Value, bool]] = {}
+        self._source = _FILLED.sub(lambda match: self._variable(match[0], node), self.text)
+        tokens = tokenize(self._source)
+        for token in tokens:
+            prefix, colon, _ = token.text.partition(":")
+            if colon and token.kind in ("name", "function") and prefix not in (*self._prefixes, "*", "xml", "fn"):
+                raise node.error(f"the prefix '{prefix}' is unknown; declare it under `namespaces`")
+        self._first: etree.XPath | None = None
+        if all(token.text in _XPATH_1 for token in tokens if token.kind == "function"):
+            try:
+                self._first = etree.XPath(self._source, namespaces=self._prefixes, smart_strings=False)
+            except etree.XPathError:
+                self._first = None
+        self._second = None if self._first else self._parse_second(node)
+
+    @property
+    def expressions(self) -> list[Expression]:
+        return [each for value, _ in self._holes.values() for each in value.expressions]
+
+    def evaluate(self, context: Element, scope: Scope, variables: Mapping[str, Any] | None = None) -> Any:
+        bound = {**(variables or {}), **{name: _bound(*hole, scope) for name, hole in self._holes.items()}}
+        try:
+            return self._first(context, **bound) if self._first else self._evaluate_second(context, bound)
+        except etree.XPathError as error:
+            raise Unanswerable(f"the XPath {self.text} cannot be evaluated: {error}") from None
+
+    def problem(self, context: Element, scope: Scope, variables: Mapping[str, Any] | None = None) -> str:
+        """Empty if the expression is true."""
+        if as_boolean(result := self.evaluate(context, scope, variables)):
+            return ""
+        if isinstance(result, list):
+            return f"{self.text} selects nothing"
+        if not (side := self._left_side()):
+            return f"{self.text} is false"
+        left = XPath(Node(side, self.place), self._prefixes)
+        found = left.evaluate(context, scope, variables)
+        values = [f"'{as_string(each)[:200]}'" for each in (found[:5] if isinstance(found, list) else [found])]
+        return f"{self.text} is false: {side} {'is ' + ', '.join(values) if values else 'selects nothing'}"
+
+    def _left_side(self) -> str:
+        """Of an expression that is one comparison."""
+        depth, tokens, found = 0, tokenize(self._source), []
+        for position, token in enumerate(tokens):
+            depth += (token.text in "([") - (token.text in ")]")
+            if depth == 0 and token.kind == "operator" and token.text in (*_COMPARISONS, "and", "or"):
+                found.append(position)
+        side = "".join(token.text for token in tokens[: found[0]]).strip() if len(found) == 1 else ""
+        return side if self._first and not any(f"${name}" in side for name in self._holes) else ""
+
+    def _variable(self, piece: str, node: Node) -> str:
+        if "${" not in piece:
+            return piece
+        name, quoted = f"tassa-{len(self._holes)}", piece[0] != "$"
+        self._holes[name] = Value(Node(piece[1:-1] if quoted else piece, node.place)), quoted
+        return f"${name} "
+
+    def _parse_second(self, node: Node) -> Any:
+        import elementpath
+
+        try:
+            return elementpath.XPath2Parser(self._prefixes, compatibility_mode=True).parse(self._source)
+        except (elementpath.ElementPathError, RecursionError) as error:
+            raise node.error(f"{self.text} is not valid XPath ({error}); correct it") from None
+
+    def _evaluate_second(self, context: Element, bound: dict[str, Any]) -> Any:
+        import elementpath
+
+        try:
+            found = self._second.get_results(  # type: ignore[union-attr]
+                elementpath.XPathContext(context.getroottree(), item=context, variables=bound)
+            )
+        except elementpath.ElementPathError as error:
+            raise Unanswerable(f"the XPath {self.text} cannot be evaluated: {error}") from None
+        if isinstance(found, list) and found and all(isinstance(each, bool) for each in found):
+            return all(found)
+        return (
+            found
+            if isinstance(found, list | bool | str)
+            else float(n)
+            if (n := maybe_number(found)) is not None
+            else str(found)
+        )
+
+
+def _bound(value: Value, quoted: bool, scope: Scope) -> str | float:
+    filled = value.value(scope)
+    number = None if quoted else maybe_number(filled)
+    return text(filled) if number is None else float(number)

@@ -1,0 +1,233 @@
+"""One case in progress: drives its story on the stage's scheduler, and keeps what its steps have found."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import Counter
+from functools import cached_property
+from random import Random
+from typing import TYPE_CHECKING
+
+from tassa import limits
+from tassa.adapters.protocol import Incoming
+from tassa.bpel.composition import Composition
+from tassa.contracts.fields import Data
+from tassa.contracts.messages import Answer, Message
+from tassa.engines.scheduler import Action, Stop, Timer
+from tassa.errors import Place
+from tassa.events.results import Assertion, StepResult
+from tassa.events.trace import InstanceEnded
+from tassa.project.payloads import Payload
+from tassa.project.services import ServiceEntry
+from tassa.project.steps import Test
+from tassa.runner.casting import Casting
+from tassa.runner.endings import ENDINGS, Ended, Story, Until, as_ending
+from tassa.runner.judging import duration
+from tassa.runner.mocks import Arrival, Mocks
+from tassa.runner.partners import Partners
+from tassa.runner.records import Record
+from tassa.runner.scenes import Scene
+from tassa.runner.stage import Stage, described_end
+from tassa.runner.steps import perform_test
+from tassa.runner.wire import Wire
+
+if TYPE_CHECKING:
+    from tassa.runner.running import Runner
+
+#: A process that polls a slow mock for ever would otherwise keep the end of its case from coming.
+_MOST_LATE_ANSWERS = 1000
+
+
+class Case:
+    def __init__(
+        self, runner: Runner, test: Test, row: int | None, casting: Casting, variant: Composition, stage: Stage
+    ) -> None:
+        self.runner = runner
+        self.project = runner.project
+        self.secrets = runner.secrets
+        self.test = test
+        self.name = test.case_name(row)
+        self.casting = casting
+        self.variant = variant
+        self.stage = stage
+        self.scheduler = stage.scheduler
+        self.named: dict[str, Data] = {}
+        self.asserts: list[Assertion] = []
+        self.steps: list[StepResult] = []
+        self.notes: dict[str, None] = {}
+        self.first_event = len(stage.events)
+        self.scene = Scene(self, test, {}, None if row is None else test.rows[row])
+        self.mocks = Mocks(self)
+        self._ending: Ended | None = None
+        self._expected_faults: set[int] = set()
+        self._due: dict[Timer, tuple[float, Action]] = {}
+
+    @cached_property
+    def random(self) -> Random:
+        """The case's own, so that its values do not depend on which cases ran before it."""
+        return Random(f"{self.scheduler.seed}/{self.name}")
+
+    @cached_property
+    def wire(self) -> Wire:
+        return Wire(self)
+
+    def play(self) -> Ended | None:
+        self.stage.partners = Partners(self).take
+        self.mocks.install(self.test.mocks, self.scene)
+        try:
+            if self.casting.live:
+                self._play_live()
+            else:
+                self._play()
+        except ENDINGS as error:
+            return as_ending(error, self.test.place)
+        finally:
+            for timer in self._due:
+                timer.cancel()
+        return None
+
+    def end(self, ending: Ended) -> None:
+        """From outside a step: the step in progress takes the verdict."""
+        self._ending = self._ending or ending
+
+    def settle(self) -> None:
+        self.stage.sync()
+        if self._ending:
+            ending, self._ending = self._ending, None
+            raise ending
+
+    def later(self, seconds: float, action: Action) -> None:
+        """For an answer that is on its way. Unlike a process's timer, it still comes once the last step is over."""
+        if seconds <= 0:
+            action()
+            return
+
+        def fire() -> None:
+            del self._due[timer]
+            action()
+
+        timer = self.scheduler.later(seconds, fire)
+        self._due[timer] = self.scheduler.now + seconds, action
+
+    def longest_wait(self, seconds: float, *, whole: bool) -> float:
+        """`whole` means that the wait says nothing unless all of it passes."""
+        if not self.runner.engine.real_time or not self.stage.session or seconds <= limits.REAL_WAIT.value:
+            return seconds
+        if whole:
+            raise self.too_long(seconds)
+        return limits.REAL_WAIT.value
+
+    def too_long(self, seconds: float) -> Ended:
+        problem = f"the step needs up to {duration(seconds)}, and {self.runner.engine.name} has only real time"
+        return Ended("inconclusive", f"{problem}; use the embedded engine, or raise {limits.REAL_WAIT.setting}")
+
+    def built(self, payload: Payload, scene: Scene, what: str) -> Message:
+        message, violations = payload.build(scene)
+        for violation in violations[:5]:
+            self.note(f"{what} ({payload.body.node.place}) breaks its schema, and was sent as it is: {violation}")
+        return message
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+    def checked(self, text: str, place: Place, problem: str) -> None:
+        self.asserts.append(Assertion(text, place, not problem, problem))
+
+    def remember(self, record: Record) -> None:
+        self.named[record.name.replace("-", "_")] = record
+
+    def expect_fault_of(self, instance: int | None) -> None:
+        """That covers the processes that it called, whose faults it may have passed on."""
+        if instance is not None:
+            self._expected_faults |= self.stage.called_by(instance)
+
+    def snapshot_key(self, step: str) -> str:
+        self._snapshots[step] += 1
+        return step if self._snapshots[step] == 1 else f"{step}#{self._snapshots[step]}"
+
+    def unclaimed(self, record: Record) -> str:
+        """A hint for a step to which nothing came, from the requests that wait."""
+        for arrival in self.mocks.inbox:
+            if record.awaited and arrival.channel in record.target.channels:
+                return f"a request came that `when` does not fit: {arrival.message.as_text()[:500]}"
+            if not record.awaited and not arrival.answered and arrival.call and arrival.call.operation.output:
+                return f"{arrival.sender}, which waits for a later `await`; put the call and the await in `parallel`"
+        return ""
+
+    @cached_property
+    def _snapshots(self) -> Counter[str]:
+        return Counter()
+
+    def _play_live(self) -> None:
+        with contextlib.ExitStack() as stack:
+            stack.callback(self.wire.close)
+            if played := self.casting.played:
+                stack.enter_context(self.runner.listeners.turn(played, self._triggered, alone=self.casting.alone))
+                stack.callback(self.mocks.release)
+            for entry in played:
+                self.wire.url_of(entry, self.scene, played_first=True)
+            self._play()
+
+    def _play(self) -> None:
+        self._drive(perform_test(self.scene))
+        self._answer_what_is_in_flight()
+        for event in self.stage.events[self.first_event :]:
+            if (
+                type(event) is InstanceEnded
+                and event.state == "faulted"
+                and event.instance not in self._expected_faults
+            ):
+                problem = f"{described_end(self.stage.processes()[event.instance], event)}; no step expects that"
+                raise Ended("fail", problem, self.steps[-1].place, event.activity)
+        self.mocks.check_used()
+
+    def _drive(self, story: Story) -> None:
+        with contextlib.suppress(StopIteration):
+            until = next(story)
+            while True:
+                try:
+                    stop = self._run_until(until)
+                except ENDINGS as error:
+                    until = story.throw(as_ending(error, None))
+                else:
+                    until = story.send(stop)
+
+    def _run_until(self, until: Until) -> Stop:
+        scheduler, session = self.scheduler, self.stage.session
+        # A timer of its own keeps a patient wait from ending as a hang.
+        timer = scheduler.later(until.deadline - scheduler.now + 1, lambda: None) if until.patient else None
+        watched = session if scheduler.real_time and not until.patient else None
+        try:
+            stop = scheduler.run(
+                lambda: until.ready() or bool(self._ending or (watched and watched.stalled)), until.deadline
+            )
+        finally:
+            if timer:
+                timer.cancel()
+        if self._ending:
+            self.settle()
+        return Stop.STALLED if stop is Stop.DONE and not until.ready() else stop
+
+    def _answer_what_is_in_flight(self) -> None:
+        for _ in range(_MOST_LATE_ANSWERS):
+            if self.casting.live and self.wire.flying:
+                deadline = self.scheduler.now + max(self.test.partner_timeout, self.test.timeout) + 1
+                self.scheduler.drain(lambda: not self.wire.flying, deadline)
+            elif self._due:
+                timer = min(self._due, key=lambda each: self._due[each][0])
+                timer.cancel()
+                self._due.pop(timer)[1]()
+            else:
+                return
+            self.settle()
+
+    def _triggered(self, entry: ServiceEntry, incoming: Incoming, claim: list[Answer]) -> None:
+        arrival = Arrival(
+            (None, entry.name, incoming.operation), incoming.message, claim, self.scheduler.now, None, incoming
+        )
+
+        def deliver() -> None:
+            if not self.mocks.take(arrival):
+                self.mocks.inbox.append(arrival)
+
+        self.scheduler.post(deliver)

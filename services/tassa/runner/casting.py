@@ -1,0 +1,96 @@
+"""Who plays which part in a test. It is worked out once, for all of the test's cases."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from tassa.bpel.activities import Assign
+from tassa.bpel.composition import Composition
+from tassa.bpel.declarations import EndpointSpec
+from tassa.project.model import Conditions, Project
+from tassa.project.services import ServiceEntry
+from tassa.project.steps import AssertInstance, Await, Call, Mock, Run, Test
+from tassa.project.targets import Channel, Target
+
+
+@dataclass(frozen=True)
+class Casting:
+    """`called` are the operations that its steps and callbacks call, and `played` the services that TASSA listens as.
+
+    `alone` means that the test cannot tell its own requests from those for another case. `partners` are the links
+    that it may call for real.
+    """
+
+    called: tuple[Target, ...]
+    awaited: frozenset[Channel]
+    played: tuple[ServiceEntry, ...]
+    alone: bool
+    partners: frozenset[str]
+    live: bool
+    uses_engine: bool
+    conditions: Mapping[Channel, Conditions]
+
+
+def cast(project: Project, test: Test, variant: Composition) -> Casting:
+    steps = list(test.walk())
+    mocks = [*test.mocks, *(mock for step in steps if isinstance(step, Run) for mock in step.test.mocks)]
+    awaits = [step for step in steps if isinstance(step, Await)]
+    responses = [*(step.response for step in awaits), *(rule.response for mock in mocks for rule in mock.rules)]
+    calls = [step for step in steps if isinstance(step, Call)]
+    called = [
+        *(step.target for step in calls),
+        *(witness for step in calls if step.oracle for witness, _ in step.oracle.witnesses),
+        *(each.target for response in responses for each in response.callbacks if each.target.entry),
+    ]
+    awaited = frozenset(channel for step in awaits for channel in step.target.channels)
+    answered = awaited.union(*(mock.target.channels for mock in test.mocks))
+    played = tuple(dict.fromkeys(_played(project, test, [*awaits, *mocks])))
+    uses_engine = any(each.process for each in called) or any(isinstance(step, AssertInstance) for step in steps)
+    uses_engine = uses_engine or any(process for process, _, _ in awaited)
+    partners = frozenset(_live_links(project, variant, answered) if uses_engine and project.partners else ())
+    outside = any(each.entry and not is_stand_in(each, test.mocks) for each in called)
+    picky = all(step.when and step.when.value.expressions for step in awaits if step.target.entry)
+    return Casting(
+        called=tuple(dict.fromkeys(called)),
+        awaited=awaited,
+        played=played,
+        alone=not picky or any(mock.target.entry in played for mock in mocks),
+        partners=partners,
+        live=bool(played or partners or outside),
+        uses_engine=uses_engine,
+        conditions={channel: each for each in project.conditions.values() for channel in each.target.channels},
+    )
+
+
+def is_stand_in(target: Target, mocks: tuple[Mock, ...]) -> bool:
+    """Whether a call goes straight to a mock, as it does for a mocked service that TASSA does not listen as."""
+    entry = target.entry
+    channel = (None, entry.name, target.operation.name) if entry and not entry.listen else None
+    return any(channel in mock.target.channels for mock in mocks)
+
+
+def _played(project: Project, test: Test, parts: list[Await | Mock]) -> Iterator[ServiceEntry]:
+    yield from (each.target.entry for each in parts if each.target.entry and each.target.entry.listen)
+    subtests = (step.test for step in test.walk() if isinstance(step, Run))
+    expressions = (each for one in (test, *subtests) for each in one.expressions)
+    named = {key for each in expressions for name, key in each.references if name == "services"}
+    yield from (
+        each for name, each in project.services.items() if each.listen and named & {name, name.replace("-", "_")}
+    )
+
+
+def _live_links(project: Project, variant: Composition, answered: frozenset[Channel]) -> Iterator[str]:
+    for name, process in variant.processes.items():
+        for invoke in process.invokes:
+            operation = invoke.request.operation
+            if invoke.partner in project.partners and (name, invoke.partner, operation.name) not in answered:
+                offered = variant.provider(name, invoke.partner, operation)
+                if not offered or is_readdressed(project.composition, name, invoke.partner):
+                    yield invoke.partner
+
+
+def is_readdressed(composition: Composition, process: str, link: str) -> bool:
+    """Whether the process may give the link an address of its own choosing."""
+    copies = (
+        copy for each in composition.processes[process].walk() if isinstance(each, Assign) for copy in each.copies
+    )
+    return any(isinstance(copy.target, EndpointSpec) and copy.target.link.name == link for copy in copies)

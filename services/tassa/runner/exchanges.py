@@ -1,0 +1,118 @@
+"""The `call` and `await` steps."""
+
+from collections.abc import Callable, Generator
+
+from tassa.contracts.messages import Accepted, Answer, Fault, Message, Outcome
+from tassa.engines.protocol import Request
+from tassa.engines.scheduler import Stop
+from tassa.project.steps import Await, Call, Exchanging
+from tassa.runner.casting import is_stand_in
+from tassa.runner.conditions import check_after, check_before
+from tassa.runner.endings import Story, Until
+from tassa.runner.judging import judge, limit_of
+from tassa.runner.mocks import Arrival
+from tassa.runner.records import Record, View
+from tassa.runner.scenes import Scene
+
+#: The transport gives up this much later than the step, so that it is the step that says that time ran out.
+_MARGIN = 1.0
+
+
+def perform_call(step: Call, scene: Scene, record: Record) -> Story:
+    case = scene.case
+    request = case.built(step.payload, scene, f"the request of {step.name}")
+    if conditions := case.project.conditions.get(step.target.label):
+        record.request = request
+        check_before(conditions, request, scene)
+    limit, patient = _patience(step, scene)
+    send(record, request, scene, limit)
+    case.remember(record)
+    if record.exchange:
+        case.stage.last_call = record.exchange
+    hung = yield from _wait(lambda: record.outcome is not None, record, scene, limit, patient)
+    if isinstance(record.outcome, Accepted) and any(each.fault for each in (step.expectation, *step.alternatives)):
+        case.stage.sync()
+        if (ended := case.stage.ending(record.about)) and ended.fault:
+            record.outcome = Fault(ended.fault, None, ended.reason, uncaught=True)
+    judge(step, record, scene, hung=hung)
+    if conditions:
+        check_after(conditions, request, record.outcome, scene)
+    if step.oracle:
+        from tassa.runner.oracles import consult
+
+        yield from consult(step.oracle, record, scene, limit)
+
+
+def perform_await(step: Await, scene: Scene, record: Record) -> Story:
+    case, channels = scene.case, step.target.channels
+    taken: list[tuple[Arrival, Answer]] = []
+    refused: set[Arrival] = set()
+
+    def claimed() -> bool:
+        for arrival in () if taken else case.mocks.inbox:
+            if arrival.channel not in channels or arrival in refused or not arrival.claim:
+                continue
+            if step.when and step.when.differences(arrival.message, scene):
+                refused.add(arrival)
+                continue
+            try:
+                taken.append((arrival, arrival.claim.pop()))
+            except IndexError:  # a case on another thread was quicker
+                continue
+            case.mocks.inbox.remove(arrival)
+            break
+        return bool(taken)
+
+    hung = yield from _wait(claimed, record, scene, *_patience(step, scene))
+    case.remember(record)
+    for arrival, answer in taken:
+        record.request, record.at = arrival.message, arrival.at
+        record.instance = arrival.call.instance if arrival.call else None
+        if arrival.incoming and (conditions := case.casting.conditions.get(arrival.channel)):
+            check_before(conditions, arrival.message, scene)
+        scene = scene.knowing(request=View("the request", step.target, arrival.message, True))
+        if not arrival.answered:
+            record.outcome = case.mocks.respond(step.response, step.target, arrival, answer, scene)
+    judge(step, record, scene, hung=hung)
+
+
+def send(record: Record, request: Message, scene: Scene, limit: float) -> None:
+    """The record gets its outcome when that comes."""
+    case, target, scheduler = scene.case, record.target, scene.case.scheduler
+    record.request, record.started = request, scheduler.now
+
+    def answer(outcome: Outcome, at: float | None = None) -> None:
+        record.outcome, record.at = outcome, scheduler.now if at is None else at
+
+    def answer_from_afar(outcome: Outcome) -> None:
+        at = scheduler.now
+        scheduler.post(lambda: answer(outcome, at))
+
+    if target.process and target.wsdl and case.stage.session:
+        record.exchange = case.stage.session.send(Request(target.process, None, target.wsdl, request), answer)
+    elif target.entry and is_stand_in(target, case.test.mocks):
+        case.mocks.take(Arrival((None, target.entry.name, target.operation.name), request, [answer], scheduler.now))
+    else:
+        case.wire.call_service(target, request, scene, limit + _MARGIN, answer_from_afar)
+        # Setting up the client is TASSA's time, not the service's.
+        record.started = scheduler.now
+
+
+def _patience(step: Exchanging, scene: Scene) -> tuple[float, bool]:
+    """How long to wait, and whether silence would do."""
+    if not step.alternatives:
+        return limit_of(step.expectation, scene), step.expectation.silence
+    if silences := [limit_of(each, scene) for each in step.alternatives if each.silence]:
+        return min(silences), True
+    return max(limit_of(each, scene) for each in step.alternatives), False
+
+
+def _wait(
+    ready: Callable[[], bool], record: Record, scene: Scene, limit: float, patient: bool
+) -> Generator[Until, Stop, bool]:
+    """True if it ended since nothing can ever come."""
+    longest = scene.case.longest_wait(limit, whole=patient)
+    stop = yield Until(ready, record.started + longest, patient)
+    if stop is Stop.DEADLINE and longest < limit:
+        raise scene.case.too_long(limit)
+    return stop is Stop.STALLED

@@ -1,0 +1,161 @@
+"""Whether what arrived in a call or an await is what the step expects."""
+
+from collections.abc import Iterator
+
+from tassa.contracts.messages import Accepted, Failure, Fault, Message
+from tassa.errors import Place
+from tassa.events.results import Assertion
+from tassa.project.expectations import ANY_FAULT, UNCAUGHT
+from tassa.project.payloads import NamedFault, Pattern
+from tassa.project.steps import Exchanging, Expectation
+from tassa.runner.endings import Ended
+from tassa.runner.records import Record
+from tassa.runner.scenes import Scene
+from tassa.runner.stage import described_end
+from tassa.xml.compare import Difference
+from tassa.xml.nodes import local_name
+
+_MOST_SHOWN = 10
+
+
+def limit_of(expectation: Expectation, scene: Scene) -> float:
+    return scene.seconds(expectation.latest) if expectation.latest else scene.test.timeout
+
+
+def judge(step: Exchanging, record: Record, scene: Scene, *, hung: bool) -> None:
+    """Raises `Ended` unless the expectation, or one of the alternatives, holds."""
+    case, attempts = scene.case, []
+    for option in step.alternatives or (step.expectation,):
+        checks = list(_checks(option, record, scene, hung))
+        if all([each.passed for each in checks]):
+            case.asserts += checks
+            if option.fault and isinstance(record.outcome, Fault) and record.outcome.uncaught:
+                case.expect_fault_of(record.about)
+            return
+        attempts.append(checks)
+    problems = ["; ".join(each.problem for each in checks if not each.passed) for checks in attempts]
+    problem = problems[0]
+    if len(problems) > 1:
+        problem = "none of `one_of` holds: " + "; ".join(f"({at}) {each}" for at, each in enumerate(problems, 1))
+    case.asserts += [each for checks in attempts for each in checks]
+    raise _explained(problem, record, scene)
+
+
+def compared(text: str, place: Place, differences: list[Difference]) -> Assertion:
+    if not differences:
+        return Assertion(text, place)
+    more = f"; and {len(differences) - _MOST_SHOWN} more" if len(differences) > _MOST_SHOWN else ""
+    return Assertion(
+        text, place, False, "; ".join(map(str, differences[:_MOST_SHOWN])) + more, tuple(differences[:200])
+    )
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.3g}ms" if 0 < seconds < 1 else f"{round(seconds, 2):g}s"
+
+
+def _checks(option: Expectation, record: Record, scene: Scene, hung: bool) -> Iterator[Assertion]:
+    arrived, limit = record.arrived, limit_of(option, scene)
+    late = arrived is not None and record.elapsed > limit + 1e-9
+    noun = "request" if record.awaited else "reply"
+    if option.silence:
+        silent = arrived is None or late or (isinstance(arrived, Failure) and arrived.kind in ("exited", "timeout"))
+        came = (
+            ""
+            if silent
+            else f"expected nothing within {duration(limit)}, got {_told(record)} after {duration(record.elapsed)}"
+        )
+        yield _check(f"nothing within {duration(limit)}", option.place, came)
+    elif arrived is None or late:
+        why = "can ever come, since nothing is left to run" if hung else f"came within {duration(limit)} (timeout)"
+        yield _check(f"a {noun} within {duration(limit)}", option.place, f"no {noun} {why}")
+    elif problem := _wrong_kind(option.fault, record):
+        yield _check(f"the fault {option.fault.written}" if option.fault else f"a {noun}", option.place, problem)
+    else:
+        if option.fault:
+            yield Assertion(f"the fault {option.fault.written}", option.place)
+        elif not (option.body or option.xpaths):
+            yield Assertion("accepted" if isinstance(arrived, Accepted) else f"a {noun}", option.place)
+        if option.latest:
+            early = record.elapsed + 1e-9 < (earliest := scene.seconds(option.earliest) if option.earliest else 0.0)
+            came = (
+                f"the {noun} came after {duration(record.elapsed)}, before the earliest, {duration(earliest)}"
+                if early
+                else ""
+            )
+            yield _check(f"within {duration(limit)}", option.latest.node.place, came)
+        if isinstance(arrived, Message | Fault):
+            yield from _content(option, arrived, record, scene)
+
+
+def _content(option: Expectation, arrived: Message | Fault, record: Record, scene: Scene) -> Iterator[Assertion]:
+    message = (arrived.data or Message({})) if isinstance(arrived, Fault) else arrived
+    patterns: tuple[tuple[str, Pattern | None], ...] = (
+        ("expect", option.body),
+        ("detail", option.detail),
+        ("expect_headers", option.headers),
+    )
+    for text, pattern in patterns:
+        if pattern:
+            yield compared(text, pattern.value.node.place, pattern.differences(message, scene))
+    for xpath in option.xpaths:
+        yield _check(xpath.text, xpath.place, xpath.problem(record.received().body, scene))
+    if option.validate and (shape := record.received().shape):
+        violations = shape.violations(message)
+        broken = f"the message breaks its contract: {' '.join(violations[:_MOST_SHOWN])}" if violations else ""
+        yield _check("valid for its contract", option.place, broken)
+
+
+def _wrong_kind(wanted: NamedFault | None, record: Record) -> str:
+    arrived = record.arrived
+    if wanted is None:
+        return "" if isinstance(arrived, Message | Accepted) else f"expected a reply, got {_told(record)}"
+    if isinstance(arrived, Fault) and _is_meant(wanted, arrived):
+        return ""
+    kinds = {ANY_FAULT: "a fault that the service chose to send", UNCAUGHT: "an uncaught fault"}
+    return f"expected {kinds.get(wanted.written) or f'the fault {wanted.written}'}, got {_told(record)}"
+
+
+def _is_meant(wanted: NamedFault, fault: Fault) -> bool:
+    if not wanted.name:
+        return fault.uncaught == (wanted.written == UNCAUGHT)
+    if wanted.name.startswith("{") and wanted.written != local_name(wanted.name):
+        return fault.name == wanted.name
+    return local_name(fault.name) == local_name(wanted.name)
+
+
+def _told(record: Record) -> str:
+    arrived = record.arrived
+    if isinstance(arrived, Fault):
+        name = local_name(arrived.name)
+        reason = f" ({arrived.reason})" if arrived.reason not in ("", name) and record.about is None else ""
+        return f"the {'uncaught ' * arrived.uncaught}fault {name}{reason}"
+    if isinstance(arrived, Failure):
+        return f"no usable answer: {arrived.reason}"
+    return "no fault" if isinstance(arrived, Accepted) else "a request" if record.awaited else "a reply"
+
+
+def _check(text: str, place: Place, problem: str) -> Assertion:
+    return Assertion(text, place, not problem, problem)
+
+
+def _explained(problem: str, record: Record, scene: Scene) -> Ended:
+    """Add what the process was doing: where it waits, or where it died."""
+    stage, arrived = scene.case.stage, record.arrived
+    why, activity = "", None
+    if stage.session and (record.target.process or record.awaited):
+        stage.sync()
+        if arrived is None:
+            why, activity = stage.explain(record.about)
+            if record.exchange and record.about is None:
+                why = "; ".join(filter(None, ["no instance took the message, so check its correlation values", why]))
+        elif (ended := stage.ending(record.about)) and ended.state != "completed":
+            why, activity = described_end(stage.processes()[ended.instance], ended), ended.activity
+        else:
+            activity = stage.last_sender(record.about)
+    if arrived is None and (hint := scene.case.unclaimed(record)):
+        why = "; ".join(filter(None, [why, hint]))
+    down = isinstance(arrived, Failure) and arrived.kind == "unreachable"
+    return Ended(
+        "fail", f"{record.target.label}: {problem}{f'; {why}' if why else ''}", None, activity, unreachable=down
+    )

@@ -1,0 +1,65 @@
+"""The services that TASSA plays. A port stays open for the whole run, and its requests go to the cases in progress."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TypeAlias
+
+from tassa.adapters.protocol import Incoming
+from tassa.adapters.transport import HttpRequest, Listening, Respond, Transport
+from tassa.contracts.messages import Accepted, Answer, Failure
+from tassa.project.services import ServiceEntry
+
+#: Given a request, and a list of one answer: whoever pops that has claimed the request.
+Take: TypeAlias = Callable[[ServiceEntry, Incoming, list[Answer]], None]
+
+
+class Listeners:
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self._listening: dict[ServiceEntry, Listening] = {}
+        self._turns = threading.Condition()
+        self._cases: dict[Take, tuple[Sequence[ServiceEntry], bool]] = {}
+
+    def url(self, entry: ServiceEntry, port: int) -> str:
+        with self._turns:
+            if entry not in self._listening:
+                self._listening[entry] = self._transport.listen(partial(self._serve, entry), port or None)
+            return self._listening[entry].url
+
+    @contextmanager
+    def turn(self, entries: Sequence[ServiceEntry], take: Take, *, alone: bool) -> Iterator[None]:
+        """Cases that play one service overlap only if each can tell its own requests from the others'."""
+
+        def is_free() -> bool:
+            rivals = [lone for theirs, lone in self._cases.values() if any(each in entries for each in theirs)]
+            return not rivals or not (alone or any(rivals))
+
+        with self._turns:
+            self._turns.wait_for(is_free)
+            self._cases[take] = entries, alone
+        try:
+            yield
+        finally:
+            with self._turns:
+                del self._cases[take]
+                self._turns.notify_all()
+
+    def close(self) -> None:
+        while self._listening:
+            self._listening.popitem()[1].close()
+
+    def _serve(self, entry: ServiceEntry, request: HttpRequest, respond: Respond) -> None:
+        entry.service.serve(request, respond, partial(self._offer, entry))
+
+    def _offer(self, entry: ServiceEntry, incoming: Incoming, answer: Answer) -> None:
+        takers = [take for take, (entries, _) in self._cases.copy().items() if entry in entries]
+        if not takers:
+            answer(Failure("unreachable", "no case is playing this service now"))
+        claim = [answer]
+        if entry.service.operations[incoming.operation].reply is None and takers:
+            answer(Accepted())
+            claim = [lambda outcome: None]
+        for take in takers:
+            take(entry, incoming, claim)

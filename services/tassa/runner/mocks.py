@@ -1,0 +1,162 @@
+"""The requests that reach TASSA in a case: a mock answers them, or they wait for an `await`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tassa.adapters.protocol import Incoming
+from tassa.contracts.messages import Accepted, Answer, Failure, Fault, Message, Outcome
+from tassa.engines.protocol import PartnerCall, Request
+from tassa.project.steps import Callback, Mock, Response, Rule
+from tassa.project.targets import Channel, Target
+from tassa.runner.endings import ENDINGS, Ended, as_ending
+from tassa.runner.records import View
+from tassa.runner.scenes import Scene
+from tassa.runner.stage import at
+from tassa.xml.nodes import local_name
+
+if TYPE_CHECKING:
+    from tassa.runner.case import Case
+
+
+@dataclass(eq=False, slots=True)
+class Arrival:
+    """`claim` holds the answer until someone takes it. `call` or `incoming` says where the request came from."""
+
+    channel: Channel
+    message: Message
+    claim: list[Answer]
+    at: float
+    call: PartnerCall | None = None
+    incoming: Incoming | None = None
+    answered: bool = False
+
+    @property
+    def sender(self) -> str:
+        label = f"{self.channel[1]}.{self.channel[2]}"
+        return f"{self.call.process} called {label}{at(self.call.activity)}" if self.call else f"{label} was called"
+
+
+@dataclass(eq=False, slots=True)
+class Playing:
+    mock: Mock
+    scene: Scene
+    used: Counter[Rule] = field(default_factory=Counter)
+
+
+class Mocks:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self.playing: dict[Channel, Playing] = {}
+        self.inbox: list[Arrival] = []
+        self._required: list[Playing] = []
+
+    def install(self, mocks: tuple[Mock, ...], scene: Scene) -> None:
+        for mock in reversed(mocks):
+            playing = Playing(mock, scene)
+            for channel in mock.target.channels:
+                self.playing[channel] = playing
+            if mock in scene.test.required:
+                self._required.append(playing)
+
+    def take(self, arrival: Arrival) -> bool:
+        """False if the test has neither a mock nor an await for it."""
+        playing, awaited = self.playing.get(arrival.channel), arrival.channel in self._case.casting.awaited
+        if playing is None and not awaited:
+            return False
+        try:
+            if playing and self._play(playing, arrival, awaited):
+                return True
+        except ENDINGS as error:
+            self._case.end(as_ending(error, playing.mock.place if playing else None))
+            return True
+        if arrival.call and arrival.call.operation.output is None:
+            arrival.claim[0](Accepted())
+            arrival.claim[0] = lambda outcome: None
+        self.inbox.append(arrival)
+        return True
+
+    def respond(self, response: Response, target: Target, arrival: Arrival, answer: Answer, scene: Scene) -> Outcome:
+        message = (
+            self._case.built(response.payload, scene, f"the answer of {target.label}") if response.payload else None
+        )
+        outcome: Outcome = message or Accepted()
+        if response.fault is not None:
+            outcome = Fault(response.fault, message, local_name(response.fault))
+        callbacks = [(each, self._case.built(each.payload, scene, "the callback")) for each in response.callbacks]
+        delay = scene.seconds(response.after) if response.after else 0.0
+        # For a one-way message, `after` can only be meant for its callback: accepting it takes no time.
+        at_once = bool(callbacks) and isinstance(outcome, Accepted)
+        self._case.later(0 if at_once else delay, lambda: answer(outcome))
+        for callback, sent in callbacks:
+            own = scene.seconds(callback.after) if callback.after else 0.0
+            self._case.later(delay + own, partial(self._call_back, callback, sent, arrival, scene))
+        return outcome
+
+    def check_used(self) -> None:
+        for arrival in self.inbox:
+            if arrival.call and not arrival.answered:
+                problem = f"{arrival.sender}, and no `await` took that request; add one, or mock the operation"
+                raise Ended("fail", problem, None, arrival.call.activity)
+        for playing in reversed(self._required):
+            if not playing.used:
+                label = playing.mock.target.label
+                raise Ended(
+                    "fail", f"the mock {label} was never called; remove it if that is right", playing.mock.place
+                )
+
+    def release(self) -> None:
+        """Let go of callers on the wire that nothing has answered."""
+        for arrival in self.inbox if self._case.casting.alone else ():
+            if arrival.incoming and arrival.claim:
+                self._case.note(f"{arrival.sender}, and no `await` took that request")
+                arrival.claim.pop()(Failure("unreachable", "the case has ended"))
+
+    def _play(self, playing: Playing, arrival: Arrival, awaited: bool) -> bool:
+        mock = playing.mock
+        request = View("the request", mock.target, arrival.message, True)
+        scene = playing.scene.knowing(request=request)
+        misses = []
+        for rule in mock.rules:
+            problems = [str(each) for each in rule.when.differences(arrival.message, scene)] if rule.when else []
+            problems += filter(None, (each.problem(request.body, scene) for each in rule.xpaths))
+            if not problems and playing.used[rule] == rule.times:
+                problems = [f"it has answered its {rule.times} time{'s' * (rule.times != 1)} already"]
+            if problems:
+                misses.append((rule, problems))
+                continue
+            playing.used[rule] += 1
+            self.respond(rule.response, mock.target, arrival, arrival.claim.pop(), scene)
+            if awaited and any(not (each.when or each.xpaths or each.times) for each in mock.rules):
+                # No request can get past this mock, so the test's awaits can only be meant to watch it.
+                arrival.claim, arrival.answered = [lambda outcome: None], True
+                self.inbox.append(arrival)
+            return True
+        if awaited:
+            return False
+        activity = arrival.call.activity if arrival.call else None
+        if not misses:
+            raise Ended("fail", f"{arrival.sender}, which the test says is never called", mock.place, activity)
+        rule, problems = min(misses, key=lambda miss: len(miss[1]))
+        nearest = f"the nearest is at {rule.place}: {'; '.join(problems[:5])}"
+        raise Ended(
+            "fail", f"{arrival.sender}, and no rule of the mock fits the request; {nearest}", mock.place, activity
+        )
+
+    def _call_back(self, callback: Callback, message: Message, arrival: Arrival, scene: Scene) -> None:
+        case, target = self._case, callback.target
+
+        def answered(outcome: Outcome) -> None:
+            if isinstance(outcome, Failure) or (isinstance(outcome, Fault) and not outcome.uncaught):
+                case.end(Ended("fail", f"the callback {target.label} failed: {outcome.reason}", callback.place))
+
+        if target.entry:
+            case.wire.call_service(
+                target, message, scene, scene.test.timeout, case.wire.tracked(answered), arrival.incoming
+            )
+        elif case.stage.session and target.process and target.wsdl:
+            process, session = (arrival.call.process, arrival.call.session) if arrival.call else (target.process, None)
+            case.stage.session.send(Request(process, None, target.wsdl, message, session), answered)

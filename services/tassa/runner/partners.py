@@ -1,0 +1,119 @@
+"""Who answers an invoke: its template, else a mock or an await, else a process of the project, else `partners`."""
+
+from __future__ import annotations
+
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from tassa.adapters.protocol import Destination, Incoming
+from tassa.contracts.messages import Answer, Message, Outcome
+from tassa.engines.protocol import PartnerCall, Peer, Request
+from tassa.project.model import Conditions
+from tassa.runner.conditions import check_after, check_before
+from tassa.runner.endings import ENDINGS, Ended, as_ending
+from tassa.runner.mocks import Arrival
+from tassa.templates.detours import Detours
+
+if TYPE_CHECKING:
+    from tassa.runner.case import Case
+
+
+class Partners:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._reply_addresses: dict[tuple[str, str, str], str] = {}
+
+    def take(self, call: PartnerCall, answer: Answer) -> None:
+        forward = partial(self._route, call)
+        if not (
+            call.address
+            and self._detours.take(
+                call.process, call.operation, call.message, call.address, call.session, forward, answer
+            )
+        ):
+            self._route(call, call.address, call.message, answer)
+
+    @cached_property
+    def _detours(self) -> Detours:
+        return Detours(self._case.variant, self._case.later)
+
+    def _route(self, call: PartnerCall, address: str | None, message: Message, answer: Answer) -> None:
+        case = self._case
+        channel = call.process, call.link, call.operation.name
+        arrival = Arrival(channel, message, [answer], case.scheduler.now, call)
+        try:
+            if conditions := case.casting.conditions.get(channel):
+                check_before(conditions, message, case.scene)
+            if case.mocks.take(arrival):
+                return
+            answer = partial(self._judged, conditions, message, answer) if conditions else answer
+            if not self._to_process(call, address, message, answer) and not self._to_live(
+                call, address, message, answer
+            ):
+                remedy = "isolate it, mock it, await it, or name the link under `partners` to call it for real"
+                raise Ended("fail", f"{arrival.sender}, and nothing answers that; {remedy}", None, call.activity)
+        except ENDINGS as error:
+            case.end(as_ending(error, None))
+
+    def _judged(self, conditions: Conditions, request: Message, answer: Answer, outcome: Outcome) -> None:
+        try:
+            check_after(conditions, request, outcome, self._case.scene)
+        except ENDINGS as error:
+            self._case.end(as_ending(error, None))
+        answer(outcome)
+
+    def _to_process(self, call: PartnerCall, address: str | None, message: Message, answer: Answer) -> bool:
+        original, stage = self._case.project.composition, self._case.stage
+        asker = call.peer.context if call.peer else None
+        if (
+            isinstance(asker, tuple)
+            and address in (None, call.peer and call.peer.address)
+            and self._offers(asker[0], call)
+        ):
+            process, link = asker[0], None
+        elif found := original.provider(call.process, call.link, call.operation, address):
+            process, link = found[0].name, found[1]
+        else:
+            return False
+        session = call.peer.session if call.peer and isinstance(asker, tuple) and asker[0] == process else None
+        sender = Peer(original.address(call.process, call.link, "myRole"), call.session, (call.process,))
+        assert stage.session is not None
+        exchange = stage.session.send(Request(process, link, call.operation, message, session, sender), answer)
+        stage.callers.append((exchange, call.instance))
+        return True
+
+    def _offers(self, process: str, call: PartnerCall) -> bool:
+        wanted = call.operation.port_type, call.operation.name
+        inbound = self._case.variant.processes[process].inbound
+        return any((each.operation.port_type, each.operation.name) == wanted for each in inbound)
+
+    def _to_live(self, call: PartnerCall, address: str | None, message: Message, answer: Answer) -> bool:
+        case, project = self._case, self._case.project
+        if call.link not in project.partners or not case.scheduler.real_time:
+            return False
+        service, named = project.targets.soap(call.process, call.link, "partnerRole"), project.partners[call.link]
+        address = named.text(case.scene) if named else address or service.address
+        if not address:
+            raise Ended("error", f"no WSDL gives the partner {call.link} an address; give one under `partners`")
+        reply_to = self._reply_address(call)
+        to = Destination(
+            address=address, timeout=case.test.partner_timeout, reply_to=reply_to, session=reply_to and call.session
+        )
+        service.call(case.runner.transport, to, call.operation.name, message, case.wire.tracked(answer))
+        return True
+
+    def _reply_address(self, call: PartnerCall) -> str | None:
+        case = self._case
+        link = case.project.composition.link(call.process, call.link)
+        if not (link and (offered := link.my_role)):
+            return None
+
+        def take(incoming: Incoming, answer: Answer) -> None:
+            operation = offered.operations[incoming.operation]
+            if session := case.stage.session:
+                session.send(Request(call.process, None, operation, incoming.message, call.session), answer)
+
+        if (key := (call.process, call.link, call.session)) not in self._reply_addresses:
+            service = case.project.targets.soap(call.process, call.link, "myRole")
+            self._reply_addresses[key] = case.wire.listen(service, take)
+        return self._reply_addresses[key]

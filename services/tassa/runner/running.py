@@ -1,0 +1,217 @@
+"""Runs batches of cases, and gives each its result."""
+
+import datetime
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tassa.adapters.transport import Transport
+from tassa.bpel.composition import Composition
+from tassa.engines.protocol import Deployment, Engine
+from tassa.engines.scheduler import Scheduler
+from tassa.errors import TassaError
+from tassa.events.results import CaseResult, Verdict
+from tassa.events.trace import ActivityCompleted, ActivityStarted, BranchTaken, TraceEvent
+from tassa.project.model import Project
+from tassa.project.steps import Test
+from tassa.runner.case import Case
+from tassa.runner.casting import Casting, cast
+from tassa.runner.endings import Ended, as_ending
+from tassa.runner.listeners import Listeners
+from tassa.runner.planning import Batch, Slot
+from tassa.runner.secrets import Secrets
+from tassa.runner.snapshots import Snapshots
+from tassa.runner.stage import Stage
+
+_LONGEST_TRACE = 50_000
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    variant: Composition
+    casting: Casting
+
+
+class Runner:
+    """It closes what it deploys and the ports that it opens; the engine and the transport stay the caller's."""
+
+    def __init__(
+        self, project: Project, engine: Engine, transport: Transport, seed: int = 0, *, accept: bool = False
+    ) -> None:
+        self.project = project
+        self.engine = engine
+        self.transport = transport
+        self.seed = seed
+        self.secrets = Secrets()
+        self.listeners = Listeners(transport)
+        self.snapshots = Snapshots(project.files, accepting=accept)
+        self._prepared: dict[Test, _Prepared] = {}
+        self._deployments: dict[Composition, Deployment | TassaError] = {}
+
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.listeners.close()
+        while self._deployments:
+            if not isinstance(deployment := self._deployments.popitem()[1], TassaError):
+                deployment.close()
+
+    def run(self, batch: Batch) -> Iterator[CaseResult]:
+        tests = [self.project.tests[slot.test] for slot in batch.cases]
+        stage: Stage | None = None
+        try:
+            for left, (slot, test) in enumerate(zip(batch.cases, tests, strict=True), 1 - len(tests)):
+                result, stage = self._run(
+                    test, slot, batch.set, stage, tests if batch.shared else [test], batch.shared and left < 0, None
+                )
+                yield result
+        finally:
+            if stage:
+                stage.close()
+
+    def run_test(
+        self, test: Test, row: int | None = None, *, seed: int | None = None, variant: Composition | None = None
+    ) -> CaseResult:
+        """One case of any test that was read for this project, perhaps with another seed or on another variant."""
+        return self._run(test, Slot(0, test.name, row), None, None, [test], False, seed, variant)[0]
+
+    def forget(self, variant: Composition) -> None:
+        """Undeploy a variant that no further case needs."""
+        if (deployment := self._deployments.pop(variant, None)) and not isinstance(deployment, TassaError):
+            deployment.close()
+
+    def _run(
+        self,
+        test: Test,
+        slot: Slot,
+        set_name: str | None,
+        stage: Stage | None,
+        company: list[Test],
+        keep: bool,
+        seed: int | None,
+        variant: Composition | None = None,
+    ) -> tuple[CaseResult, Stage | None]:
+        started, clock = time.time(), time.perf_counter()
+        case, ending = None, None
+        try:
+            prepared = self._prepare(test)
+            variant = variant or self._prepare(company[0]).variant
+            stage = stage or self._stage(company, variant, seed)
+            skipped = stage.scheduler.now
+            case = Case(self, test, slot.row, prepared.casting, variant, stage)
+            ending = case.play()
+        except TassaError as error:
+            ending = as_ending(error, test.place)
+        finally:
+            try:
+                if stage and not keep:
+                    stage.close()
+            except TassaError as error:
+                ending = ending or as_ending(error, test.place)
+        execution = time.perf_counter() - clock
+        skipped = case.scheduler.now - skipped if case and not case.scheduler.real_time else 0.0
+        result = self._result(test, slot, set_name, case, ending, started, execution, skipped)
+        return self.secrets.masked(result), stage if keep else None
+
+    def _prepare(self, test: Test) -> _Prepared:
+        if test not in self._prepared:
+            variant = self.project.variant(test.template, self.seed if test.seed is None else test.seed)
+            self._prepared[test] = _Prepared(variant, cast(self.project, test, variant))
+        return self._prepared[test]
+
+    def _stage(self, company: list[Test], variant: Composition, seed: int | None) -> Stage:
+        castings = [self._prepare(each).casting for each in company]
+        deployment = self._deployment(variant) if any([each.uses_engine for each in castings]) else None
+        real_time = bool(deployment and self.engine.real_time) or any([each.live for each in castings])
+        chosen = next(each for each in (seed, company[0].seed, self.seed) if each is not None)
+        return Stage(Scheduler(chosen, real_time=real_time), deployment, company[0].partner_timeout)
+
+    def _deployment(self, variant: Composition) -> Deployment:
+        if variant not in self._deployments:
+            try:
+                self._deployments[variant] = self.engine.deploy(variant)
+            except TassaError as error:
+                self._deployments[variant] = error
+        if isinstance(deployment := self._deployments[variant], TassaError):
+            raise deployment
+        return deployment
+
+    def _result(
+        self,
+        test: Test,
+        slot: Slot,
+        set_name: str | None,
+        case: Case | None,
+        ending: Ended | None,
+        started: float,
+        execution: float,
+        skipped: float,
+    ) -> CaseResult:
+        verdict, reason = _verdict(test, ending)
+        steps = case.steps if case else []
+        calls = [step for step in steps if step.target]
+        shown = next((step for step in calls if step.verdict != "pass"), None) if ending else None
+        shown = shown or next((step for step in reversed(calls) if step.kind == "call"), calls[-1] if calls else None)
+        trace = _shortened(case) if case else ()
+        if ending and case and not set_name:
+            for each in self.project.sets.values():
+                if each.shared and test in each.tests[1:]:
+                    case.note(
+                        f"this case started clean; with --set {each.name} it has the instances of the tests before it"
+                    )
+        return CaseResult(
+            name=test.case_name(slot.row),
+            test=test.name,
+            set=set_name,
+            position=slot.position,
+            verdict=verdict,
+            reason=reason,
+            place=ending.place if ending else test.place,
+            activity=ending and ending.activity,
+            known_defect=test.known_defect if ending and verdict == "fail" else None,
+            request=shown and shown.request,
+            response=shown and shown.response,
+            started=datetime.datetime.fromtimestamp(started, datetime.UTC).isoformat(timespec="milliseconds"),
+            execution_ms=round(execution * 1000, 3),
+            elapsed_ms=round((execution + skipped) * 1000, 3),
+            activities=tuple([event.activity.label for event in trace if type(event) is ActivityCompleted]),
+            asserts=tuple(case.asserts) if case else (),
+            steps=tuple(steps),
+            trace=trace,
+            notes=tuple(case.notes) if case else (),
+            template=test.template,
+            row=None if slot.row is None else {key: _cell(node.data()) for key, node in test.rows[slot.row].items()},
+            engine=self.engine.name,
+            live=bool(case and case.casting.live),
+        )
+
+
+def _cell(data: object) -> str:
+    return "" if data is None else str(data)
+
+
+def _verdict(test: Test, ending: Ended | None) -> tuple[Verdict, str]:
+    if ending is None and test.known_defect:
+        return (
+            "fail",
+            f"{test.place}: the case passes, so its known defect is gone ({test.known_defect}); remove `known_defect`",
+        )
+    if ending and test.known_defect and ending.unreachable:
+        return "error", f"{ending}; that does not show the known defect"
+    return (ending.verdict, str(ending)) if ending else ("pass", "")
+
+
+def _shortened(case: Case) -> tuple[TraceEvent, ...]:
+    """A very long trace keeps its two ends, and from between them what coverage needs."""
+    events, half = case.stage.events[case.first_event :], _LONGEST_TRACE // 2
+    if len(events) <= _LONGEST_TRACE:
+        return tuple(events)
+    case.note(f"the trace has {len(events):,} events, and only the first and last {half:,} are kept")
+    middle = events[half:-half]
+    firsts: dict[object, TraceEvent] = {each.activity: each for each in middle if type(each) is ActivityStarted}
+    firsts |= {each.branch: each for each in middle if type(each) is BranchTaken}
+    return (*events[:half], *sorted(firsts.values(), key=lambda each: each.at), *events[-half:])

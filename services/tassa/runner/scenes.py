@@ -1,0 +1,128 @@
+"""The names that an expression sees: the row, the environment, secrets, services and the steps so far."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from random import Random
+from typing import TYPE_CHECKING
+
+from tassa.contracts.fields import Data
+from tassa.errors import suggest
+from tassa.project.expressions import Fields
+from tassa.project.nodes import Node, seconds_in
+from tassa.project.operators import Unanswerable
+from tassa.project.steps import Test
+from tassa.project.tables import column_key
+from tassa.project.values import Value
+from tassa.project.xpaths import XPath
+from tassa.runner.records import Record, View
+from tassa.xml.values import as_string
+
+if TYPE_CHECKING:
+    from tassa.runner.case import Case
+
+
+class Lookup(Fields):
+    def __init__(self, find: Callable[[str], Data]) -> None:
+        self._find = find
+
+    def field(self, name: str) -> Data:
+        return self._find(name)
+
+
+class Row(Fields):
+    """A cell's expression is worked out when the cell is first read, and keeps that value for the case."""
+
+    def __init__(self, cells: Mapping[str, Node], scene: Scene) -> None:
+        self._cells = cells
+        self._scene = scene
+        self._values: dict[str, Data] = {}
+        self._open: set[str] = set()
+
+    def field(self, name: str) -> Data:
+        key = name if name in self._cells else column_key(name)
+        if (cell := self._cells.get(key)) is None:
+            raise Unanswerable(f"the data table has no column '{name}'; {suggest(name, self._cells)}")
+        if isinstance(cell.value, str) and "${" not in cell.value:
+            return cell.value
+        if key not in self._values:
+            if key in self._open:
+                raise Unanswerable(f"the cell '{name}' at {cell.place} needs its own value; break the circle")
+            self._open.add(key)
+            try:
+                self._values[key] = Value(cell).value(self._scene)
+            finally:
+                self._open.discard(key)
+        return self._values[key]
+
+    def whole(self) -> Data:
+        return {key: self.field(key) for key in self._cells}
+
+
+class Scene:
+    """Where a step runs: in a case, as part of a test or one of its sub-tests, with a row and perhaps a `request`."""
+
+    __slots__ = ("case", "names", "test")
+
+    def __init__(
+        self, case: Case, test: Test, names: Mapping[str, Data], cells: Mapping[str, Node] | None = None
+    ) -> None:
+        self.case = case
+        self.test = test
+        self.names = names if cells is None else {**names, "row": Row(cells, self)}
+
+    def knowing(self, **names: Data) -> Scene:
+        return Scene(self.case, self.test, {**self.names, **names})
+
+    @property
+    def random(self) -> Random:
+        return self.case.random
+
+    @property
+    def timestamp(self) -> float:
+        return self.case.scheduler.epoch + self.case.scheduler.now
+
+    def value(self, name: str) -> Data:
+        if name in self.names:
+            return self.names[name]
+        if name in self.case.named:
+            return self.case.named[name]
+        if find := {"env": self._env, "secrets": self._secret, "services": self._service}.get(name):
+            return Lookup(find)
+        raise Unanswerable(f"'{name}' has no value yet, since no step of that name has run; move the step before this")
+
+    def xpath(self, step: Data, expression: str) -> list[str]:
+        view = step.received() if isinstance(step, Record) else step
+        if not isinstance(view, View):
+            raise Unanswerable("xpath() takes a step or `request` first, and then an expression")
+        found = XPath(Node(expression, self.test.place), self.case.project.prefixes).evaluate(view.body, self)
+        return [as_string(each) for each in (found if isinstance(found, list) else [found])]
+
+    def seconds(self, time: Value) -> float:
+        if (seconds := seconds_in(text := time.text(self))) is None:
+            raise time.node.error(f"'{text}' is no time; give it a unit, as in 500ms or 10s")
+        return seconds
+
+    def _env(self, name: str) -> str:
+        if name not in self.case.project.env:
+            raise Unanswerable(f"the environment variable {name} is not set; set it, or use a secret")
+        return self.case.project.env[name]
+
+    def _secret(self, name: str) -> str:
+        if name not in self.case.project.secrets:
+            raise Unanswerable(f"the secret {name} is not set; set TASSA_SECRET_{name}, or on the platform add it")
+        self.case.secrets.add(secret := self.case.project.secrets[name])
+        return secret
+
+    def _service(self, name: str) -> Fields:
+        entries = self.case.project.services
+        entry = entries.get(name) or next((entries[each] for each in entries if each.replace("-", "_") == name), None)
+        if entry is None:
+            raise Unanswerable(f"unknown service '{name}'; {suggest(name, entries)}")
+
+        def field(key: str) -> str:
+            if key != "url":
+                raise Unanswerable(f"a service has only a `url`, and no '{key}'")
+            return self.case.wire.url_of(entry, self, played_first=True)
+
+        return Lookup(field)

@@ -1,0 +1,89 @@
+"""A case's calls to live services."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from tassa.adapters.protocol import Destination, Incoming, Service
+from tassa.adapters.transport import Listening, Tls
+from tassa.contracts.messages import Answer, Message, Outcome
+from tassa.project.operators import number
+from tassa.project.services import ServiceEntry
+from tassa.project.targets import Target
+
+if TYPE_CHECKING:
+    from tassa.runner.case import Case
+    from tassa.runner.scenes import Scene
+
+
+class Wire:
+    """`flying` counts the calls of processes and mocks that are still to be answered."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._listening: list[Listening] = []
+        self._resolving: set[ServiceEntry] = set()
+        self.flying = 0
+
+    def url_of(self, entry: ServiceEntry, scene: Scene, *, played_first: bool = False) -> str:
+        if entry in self._resolving:
+            raise entry.node.error(f"the address of {entry.name} needs itself; break the circle")
+        self._resolving.add(entry)
+        try:
+            if entry.listen and (played_first or not entry.url):
+                return self._case.runner.listeners.url(entry, int(number(entry.listen.value(scene))))
+            if url := entry.url.text(scene) if entry.url else entry.service.address:
+                return url
+        finally:
+            self._resolving.discard(entry)
+        raise entry.node.error(f"the service {entry.name} has no address; give it a `url`")
+
+    def call_service(
+        self,
+        target: Target,
+        message: Message,
+        scene: Scene,
+        timeout: float,
+        answer: Answer,
+        answers: Incoming | None = None,
+    ) -> None:
+        """`answer` is called on another thread."""
+        entry = target.entry
+        assert entry is not None
+        pems = {key: each.text(scene) for key, each in entry.tls.items()}
+        for secret in (pems.get("key"), pems.get("password")):
+            self._case.secrets.add(secret or "")
+        to = Destination(
+            address=(answers and answers.reply_to) or self.url_of(entry, scene),
+            timeout=timeout,
+            auth=entry.auth and entry.auth.value(scene),
+            tls=Tls(**pems) if pems else None,
+            answers=answers,
+            conceal=self._case.secrets.add,
+        )
+        with entry.node.blamed():
+            entry.service.call(self._case.runner.transport, to, target.operation.name, message, answer)
+
+    def tracked(self, answer: Answer) -> Answer:
+        """For a call that no step waits for: the case ends only once it is answered."""
+        self.flying += 1
+
+        def landed(outcome: Outcome) -> None:
+            self.flying -= 1
+            answer(outcome)
+
+        return lambda outcome: self._case.scheduler.post(lambda: landed(outcome))
+
+    def listen(self, service: Service, take: Callable[[Incoming, Answer], None]) -> str:
+        """An address of the case's own, for a live partner's callback."""
+        post = self._case.scheduler.post
+        listening = self._case.runner.transport.listen(
+            lambda request, respond: service.serve(request, respond, lambda *taken: post(lambda: take(*taken)))
+        )
+        self._listening.append(listening)
+        return listening.url
+
+    def close(self) -> None:
+        while self._listening:
+            self._listening.pop().close()
