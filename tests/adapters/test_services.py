@@ -5,7 +5,7 @@ from tests.adapters.wires import service_of, shop
 
 
 def test_a_port_gives_the_address_and_operations():
-    assert (shop("rpc").address, list(shop("Shop.rpc").operations)) == ("http://shop.example/sums", ["add"])
+    assert (shop("rpc").address, list(shop("rpc", service="Shop").operations)) == ("http://shop.example/sums", ["add"])
     assert service_of(wsdl="shop.wsdl", port_type="Shop").address == "http://shop.example/shop"
 
 

@@ -29,7 +29,7 @@ def open_service(spec: ServiceSpec, catalog: Catalog) -> Service:
 def _soap(spec: ServiceSpec, catalog: Catalog) -> Service:
     from tassa.adapters.soap.choosing import open_soap
 
-    _allow(spec, ("port", "port_type", "addressing"))
+    _allow(spec, ("service", "port", "port_type", "addressing"))
     return open_soap(catalog, _file(catalog, spec.wsdl, "wsdl"), spec.options)
 
 

@@ -14,16 +14,15 @@ _ADDRESSING = {"true": WSA, "false": None, **ADDRESSING}
 
 
 def open_soap(catalog: Catalog, path: str, options: Mapping[str, Data]) -> SoapService:
-    """Without `port` or `port_type`, the file must offer one port type. Of its ports, the first SOAP one is taken."""
+    """What the options leave must be one port type. Of its ports, the first SOAP one is taken."""
     chosen = {key: scalar_text(value, (key,)) for key, value in options.items()}
     contracts = catalog.contracts([path])
     ports = _ports(contracts)
-    if "port" in chosen:
-        named = [port for port in ports if chosen["port"] in (port.name, f"{local_name(port.service)}.{port.name}")]
-        if not named:
-            remedy = suggest(chosen["port"], [port.name for port in ports])
-            raise FieldError(f"{path} has no SOAP port '{chosen['port']}'; {remedy}", ("port",))
-        ports = named
+    for key in ("service", "port"):
+        names = [local_name(port.service) if key == "service" else port.name for port in ports]
+        if key in chosen and chosen[key] not in names:
+            raise FieldError(f"{path} has no SOAP {key} '{chosen[key]}'; {suggest(chosen[key], names)}", (key,))
+        ports = [port for port, name in zip(ports, names, strict=True) if chosen.get(key, name) == name]
     port_type = _port_type(contracts, path, ports, chosen.get("port_type"))
     if contracts.problems and not port_type.operations:
         raise contracts.problems[0]
