@@ -76,6 +76,22 @@ API_REQUESTS_PER_MINUTE: int = env.int("TASSA_API_REQUESTS_PER_MINUTE", 1200)
 ALLOWED_NETWORKS: list[str] = env.list("TASSA_ALLOWED_NETWORKS", default=[])
 PROXIES: int = env.int("TASSA_PROXIES", 0)
 
+LEASE_SECONDS: int = env.int("TASSA_LEASE_SECONDS", 15)
+LAB_PROVIDER: str = env.str("TASSA_LAB_PROVIDER", "")
+LAB_LAUNCH_TEMPLATE: str = env.str("TASSA_LAB_LAUNCH_TEMPLATE", "")
+LAB_SPOT: bool = env.bool("TASSA_LAB_SPOT", False)
+LAB_FLEET: str = env.str("TASSA_LAB_FLEET", "")
+LAB_PORT: int = env.int("TASSA_LAB_PORT", 8443)
+LAB_START_SECONDS: int = env.int("TASSA_LAB_START_SECONDS", 600)
+LAB_IDLE_SECONDS: int = env.int("TASSA_LAB_IDLE_SECONDS", 300)
+LAB_BY_HAND_IDLE_SECONDS: int = env.int("TASSA_LAB_BY_HAND_IDLE_SECONDS", 3600)
+LAB_MAX_SECONDS: int = env.int("TASSA_LAB_MAX_SECONDS", 8 * 3600)
+if LAB_PROVIDER not in ("", "local", "ec2"):
+    raise ImproperlyConfigured(f"TASSA_LAB_PROVIDER is '{LAB_PROVIDER}'; set it to ec2 or local, or leave it unset")
+if LAB_PROVIDER == "ec2" and not (LAB_LAUNCH_TEMPLATE and LAB_FLEET):
+    raise ImproperlyConfigured("labs on EC2 need TASSA_LAB_LAUNCH_TEMPLATE, and a TASSA_LAB_FLEET that no other has")
+METRICS_TOKEN: str = env.str("TASSA_METRICS_TOKEN", "")
+
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.UPLOAD_BYTES.value * 3 // 2  # an upload is base64 in SOAP
 DATA_UPLOAD_MAX_NUMBER_FILES = limits.UPLOAD_FILES.value
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
@@ -114,6 +130,7 @@ INSTALLED_APPS = [
     "tassa_platform.labs",
     "tassa_platform.billing",
     "tassa_platform.schedules",
+    "tassa_platform.operations",
     "tassa_platform.webhooks",
     "tassa_platform.api",
     "tassa_platform.portal",
@@ -130,6 +147,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "tassa_platform.operations.middleware.observe",
     "django.middleware.security.SecurityMiddleware",
     "tassa_platform.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -164,8 +182,10 @@ WHITENOISE_USE_FINDERS = True  # served from the wheel, with no collectstatic
 LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "formatters": {"json": {"()": "tassa_platform.operations.logs.JsonFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json" if PRODUCTION else None}},
     "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"tassa_platform": {"level": env.str("TASSA_LOG_LEVEL", "INFO" if PRODUCTION else "WARNING").upper()}},
 }
 
 REST_FRAMEWORK = {

@@ -9,5 +9,7 @@ urlpatterns = [
     path("api/v1/", include("tassa_platform.api.urls")),
     path("admin/", admin.site.urls),
     path("t/<slug:slug>/", include("tassa_platform.billing.urls")),
+    path("t/<slug:slug>/schedules/", include("tassa_platform.schedules.urls")),
+    path("", include("tassa_platform.operations.urls")),
     path("", include("tassa_platform.portal.urls")),
 ]

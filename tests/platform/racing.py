@@ -16,23 +16,30 @@ ROW_LOCK = re.compile(r' FOR (NO KEY )?UPDATE( OF "\w+")?( SKIP LOCKED)?')
 
 
 @contextmanager
-def default_database(url):
-    """Point every thread's default connection at this database, migrated and empty."""
+def connected_to(url):
+    """Point every thread's default connection at this database."""
     before = connections.settings["default"], connections["default"]
     configured = connections.configure_settings({"default": environ.Env.db_url_config(url)})
     connections.settings["default"] = configured["default"]
     del connections["default"]
     ContentType.objects.clear_cache()
     try:
-        if connection.introspection.table_names():
-            call_command("flush", interactive=False, inhibit_post_migrate=True)
-        else:
-            call_command("migrate", verbosity=0)
         yield
     finally:
         connection.close()
         connections.settings["default"], connections["default"] = before
         ContentType.objects.clear_cache()
+
+
+@contextmanager
+def default_database(url):
+    """The same, migrated and empty."""
+    with connected_to(url):
+        if connection.introspection.table_names():
+            call_command("flush", interactive=False, inhibit_post_migrate=True)
+        else:
+            call_command("migrate", verbosity=0)
+        yield
 
 
 def race(first, second, *, before, locks):

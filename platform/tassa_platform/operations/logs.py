@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from types import MappingProxyType
+from typing import Any
 
 _context: ContextVar[Mapping[str, object]] = ContextVar("log_context", default=MappingProxyType({}))
 
@@ -31,7 +32,18 @@ class JsonFormatter(logging.Formatter):
             "logger": record.name,
             "message": record.getMessage(),
             **_context.get(),
+            **getattr(record, "fields", {}),
         }
+        if tenant := _tenant_of(getattr(record, "request", None)):
+            line["tenant"] = tenant
         if record.exc_info:
             line["exception"] = self.formatException(record.exc_info)
         return json.dumps(line, default=str)
+
+
+def _tenant_of(request: Any) -> str | None:
+    """Django attaches the request to the lines that it logs about one. Its API key or its address names the tenant."""
+    if actor := getattr(request, "auth", None):
+        return str(actor.tenant.slug)
+    match = getattr(request, "resolver_match", None)
+    return match.kwargs.get("slug") if match else None

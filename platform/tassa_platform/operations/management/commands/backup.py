@@ -1,0 +1,18 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from tassa_platform.operations.backups import back_up
+
+
+class Command(BaseCommand):
+    help = "Write the database and all stored files into one zip. The platform can keep running."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        back_up(options["file"])
+        self.stdout.write(f"Wrote {options['file']}.")

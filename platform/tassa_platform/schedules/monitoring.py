@@ -1,0 +1,87 @@
+"""A schedule as a monitor: the verdict of each tick, and word to the tenant when it changes."""
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Avg, QuerySet
+from django.urls import reverse
+
+from tassa.events.results import VERDICTS
+from tassa_platform.runs.models import OPEN, Run, Status
+from tassa_platform.schedules.editing import members_of
+from tassa_platform.schedules.models import Alert, Schedule, Tick
+from tassa_platform.webhooks.events import announce
+
+
+def judge_all() -> None:
+    """This asks, and is not told by the run: a run's end holds the account's lock, which firing takes after ours."""
+    for schedule_id in set(_ended(Tick.objects.all()).values_list("schedule", flat=True)):
+        with transaction.atomic():
+            if schedule := Schedule.objects.select_for_update(skip_locked=True).filter(pk=schedule_id).first():
+                judge_ended(schedule)
+
+
+def judge_ended(schedule: Schedule) -> None:
+    """The caller holds the schedule's lock."""
+    for tick in _ended(schedule.ticks.all()).select_related("run"):
+        if tick.run is None or tick.run.status == Status.CANCELLED:
+            tick.outcome = Tick.Outcome.CANCELLED
+        else:
+            tick.outcome, tick.reason = tick.run.verdict, _reason(tick.run)
+            tick.latency_ms = tick.run.cases.exclude(verdict="error").aggregate(mean=Avg("execution_ms"))["mean"]
+        tick.save()
+        note_verdict(schedule, tick)
+
+
+def note_verdict(schedule: Schedule, tick: Tick) -> None:
+    """A first verdict is news only if it is no pass."""
+    previous = schedule.verdict
+    if tick.outcome not in VERDICTS or tick.outcome == previous:
+        return
+    schedule.verdict = tick.outcome
+    schedule.save(update_fields=["verdict"])
+    if previous or tick.outcome != Tick.Outcome.PASS:
+        _tell(schedule, tick, previous)
+
+
+def _ended(ticks: QuerySet[Tick]) -> QuerySet[Tick]:
+    return ticks.filter(outcome=Tick.Outcome.RUNNING).exclude(run__status__in=OPEN)
+
+
+def _reason(run: Run) -> str:
+    if run.verdict == "pass":
+        return ""
+    case = run.cases.filter(verdict=run.verdict, known_defect=False).only("run", "name", "reason").first()
+    return f"{case.name}: {case.reason}" if case else run.problem or "see the run"
+
+
+def _tell(schedule: Schedule, tick: Tick, previous: str) -> None:
+    page = settings.PUBLIC_URL + reverse("schedules:detail", args=[schedule.tenant.slug, schedule.pk])
+    event = {
+        "schedule": str(schedule.pk),
+        "name": schedule.name,
+        "project": str(schedule.project_id),
+        "run": str(tick.run_id) if tick.run_id else None,
+        "due": tick.due.isoformat(),
+        "verdict": str(tick.outcome),
+        "previous": previous or None,
+        "reason": tick.reason,
+        "url": page,
+    }
+    announce(schedule.tenant, "schedule.changed", event)
+    change = f"{tick.outcome}, after {previous}" if previous else tick.outcome
+    paragraphs = [
+        f"The set {schedule.set_name} of {schedule.project}, due at "
+        f"{tick.due.astimezone(schedule.zone):%Y-%m-%d %H:%M %Z}, ended with the verdict {change}.",
+        tick.reason,
+        page,
+    ]
+    Alert.objects.bulk_create(
+        Alert(
+            schedule=schedule,
+            recipient=recipient,
+            subject=" ".join(f"[TASSA] {schedule.name}: {change}".split()),
+            body="\n\n".join(filter(None, paragraphs)),
+        )
+        for recipient in members_of(schedule.tenant)
+        if recipient in schedule.notify
+    )
