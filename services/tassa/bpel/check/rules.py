@@ -113,4 +113,11 @@ RULES = {
     "ode-ignores": "Apache ODE follows every setting",
     "ode-deviates": "Apache ODE runs the process as the standard says",
     "ode-parks-failure": "A catchAll sees a partner's failure on Apache ODE",
+    "project": "The project's YAML files load: every key, operation, field and column exists",
+    "wrong-type": "A value in a step or a data table has its field's type",
+    "unknown-field": "An expression reads a field that the step's message has",
+    "forbidden-step": "A test follows the state machines and the global process",
+    "unreachable-state": "Every state of a service can be reached",
+    "untested-requirement": "A test covers every requirement",
+    "untested-operation": "A test uses every operation",
 }

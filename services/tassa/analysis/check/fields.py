@@ -1,0 +1,43 @@
+"""Finds the expressions that read a field which an earlier step's message cannot have."""
+
+from collections.abc import Iterator
+
+from tassa.analysis.check.remarks import Remark
+from tassa.analysis.check.values import received_shape
+from tassa.contracts.fields import FieldError
+from tassa.project.model import Project
+from tassa.project.steps import Exchanging, Let
+from tassa.xml.compare import ANY_TEXT
+
+_OF_EVERY_STEP = ("request", "headers", "fault", "elapsed_ms")
+
+
+def unknown_fields(project: Project) -> Iterator[Remark]:
+    for test in (each for each in project.tests.values() if not each.abstract):
+        steps = list(test.walk())
+        named: dict[str, list[Exchanging]] = {}
+        for step in (each for each in steps if isinstance(each, Exchanging)):
+            named.setdefault(step.name.replace("-", "_"), []).append(step)
+        shadowed = {"request", *(name for step in steps if isinstance(step, Let) for name in step.values)}
+        for expression in test.expressions:
+            for name, field in sorted(expression.references, key=str):
+                if field and field not in _OF_EVERY_STEP and name in named and name not in shadowed:
+                    problems = [_problem(step, field) for step in named[name]]
+                    if all(problems):
+                        yield Remark("unknown-field", expression.place, f"{name}.{field} cannot be read: {problems[0]}")
+
+
+def _problem(step: Exchanging, field: str) -> str | None:
+    """A field that a reply cannot have is read from the request."""
+    if any(each.fault for each in (step.expectation, *step.alternatives)):
+        return None  # the fields are then those of the fault's data
+    problems = []
+    for shape in filter(None, (received_shape(step), step.target.operation.request)):
+        for spelling in (field, field.replace("_", "-")):
+            try:
+                shape.check({spelling: ANY_TEXT})
+            except FieldError as error:
+                problems.append(error.problem)
+            else:
+                return None
+    return problems[0]
