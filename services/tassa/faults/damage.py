@@ -44,7 +44,7 @@ def with_other_values(message: Message, random: Random, shape: MessageShape) -> 
 
 
 def without_field(message: Message, path: str) -> Message:
-    """Remove every element or attribute at a path of local names, which starts with a part's name if there are several."""
+    """Remove all that lies at a path of local names, which starts with a part's name if there are several."""
     steps = path.split(".")
     parts = {name: detached(part) for name, part in message.parts.items()}
     holders = list(parts.values())

@@ -92,6 +92,10 @@ def build_project(
     )
 
 
+def read_templates(sections: Mapping[str, Node]) -> Mapping[str, Template]:
+    return _Templates(sections["templates"].mapping()).read
+
+
 def test_files(files: Iterable[str]) -> list[str]:
     """`tassa.yaml` first, and without the copies that a build left."""
     names = {path: posixpath.basename(path).lower() for path in files}

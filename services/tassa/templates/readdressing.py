@@ -1,46 +1,65 @@
-"""Sends one invoke to ProxyInvoke, over a partner link of its own with the same port type."""
+"""Sends one invoke to ProxyInvoke. It keeps its port type, and as a rule gets a partner link of its own."""
 
 from lxml import etree
 
-from tassa.bpel.activities import Assign, Invoke, Pick, Receive
+from tassa.bpel.activities import Assign, Invoke
 from tassa.bpel.declarations import EndpointSpec, PartnerLink
 from tassa.bpel.namespaces import ADDRESSING, SERVICE_REF, bpel
 from tassa.bpel.process import Process
 from tassa.faults.addresses import ENDPOINT, Detour, address_of, address_start
 from tassa.templates.editing import Editor
+from tassa.templates.isolation import callbacks_of
 from tassa.xml.nodes import XSD, qname
 from tassa.xml.parser import Element
 
 # Where an endpoint reference keeps its address: in WS-Addressing of any version, in a soap:address, or as its text.
 _ADDRESS_IN = (
     "normalize-space((${0}//*[local-name()='Address'] | ${0}//*[local-name()='address']/@location"
-    " | ${0}[not(*)] | ${0}/*[local-name()='URL'])[1])"
+    " | ${0}[not(*)] | ${0}//*[local-name()='URL'])[1])"
 )
+_CONCURRENT = tuple(map(bpel, ("flow", "forEach", "eventHandlers")))
 
 
-def readdress(editor: Editor, invoke: Invoke, proxy: str, detour: Detour, counter: str | None) -> str:
-    """Returns the name of the new partner link. `counter` is the variable that counts the invoke's executions."""
+def keeps_its_link(invoke: Invoke, process: Process, *, counted: bool) -> bool:
+    """ODE routes a callback with no correlation by the link that was invoked, so such an invoke stays on that.
+
+    Every invoke of the link then assigns its address first, which is sound only while they take turns.
+    """
+    link = invoke.request.link
+    if all(each.correlations for each in callbacks_of(invoke, process)) or _is_copied(link, process, read=True):
+        return False
+    users = [each for each in process.invokes if each.request.link is link]
+    alone = len(users) == 1 and not counted
+    return alone or all(next(each.element.iterancestors(*_CONCURRENT), None) is None for each in users)
+
+
+def readdress(
+    editor: Editor, invoke: Invoke, proxy: str, detour: Detour, counter: str | None, *, own_link: bool
+) -> str:
+    """Returns the partner link that it now uses. `counter` is the variable that counts its executions."""
     old, link = editor.element(invoke), invoke.request.link
-    name = editor.fresh(f"{link.name}_{detour.invoke.rpartition('.')[2]}")
-    dynamic = detour.isolation is None and _is_assigned(link, editor.process)
+    dynamic = detour.isolation is None and _is_copied(link, editor.process, read=False)
     # An address that is worked out at run time lives in a scope, since parallel executions may each have their own.
     varies = bool(counter) or dynamic
     # A compensateScope finds an invoke by its name only among the children of its own scope (WS-BPEL 2.0 §12.4.3).
     label = invoke.name if varies and invoke.children else None
-    outer = editor.before(
-        old, "scope" if varies else "sequence", name=label, suppressJoinFailure=old.get("suppressJoinFailure")
-    )
+    suppress = old.get("suppressJoinFailure")
+    outer = editor.before(old, "scope" if varies else "sequence", name=label, suppressJoinFailure=suppress)
     editor.keep_children(outer, old, "targets")
     body = editor.add(outer, "sequence") if varies else outer
-    role = link.element.get("partnerRole", "")
-    editor.declare(
-        outer if varies else editor.root, "partnerLink", name, ("partnerLinkType", link.type), partnerRole=role
-    )
+    name = link.name
+    if own_link:
+        name, role = editor.fresh(f"{name}_{detour.invoke.rpartition('.')[2]}"), link.element.get("partnerRole", "")
+        scope = outer if varies else editor.root
+        editor.declare(scope, "partnerLink", name, ("partnerLinkType", link.type), partnerRole=role)
     assign = editor.add(body, "assign")
     if varies:
-        _compute_address(
-            editor, outer, assign, name, address_start(proxy, detour), counter, link if dynamic else detour.endpoint
-        )
+        if counter:
+            editor.copy(assign, f"${counter} + 1", {"variable": counter})
+        execution = f"${counter}" if counter else "0"
+        real = _current_address(editor, outer, assign, link) if dynamic else _quoted(detour.endpoint)
+        address = f"concat({_quoted(address_start(proxy, detour))}, {execution}, '{ENDPOINT}', {real})"
+        _assign_address(editor, outer, assign, address, name)
     else:
         editor.copy_literal(assign, _reference(address_of(proxy, detour)), {"partnerLink": name})
     editor.keep(body, old, without=[bpel("targets")]).set("partnerLink", name)
@@ -48,39 +67,11 @@ def readdress(editor: Editor, invoke: Invoke, proxy: str, detour: Detour, counte
     return name
 
 
-def start_counting(editor: Editor, counters: list[str], owners: list[Receive | Pick]) -> None:
-    """Set the counters to zero right after the start activity: ODE ignores a variable's initial value."""
-    for start in owners:
-        old = editor.element(start)
-        if isinstance(start, Receive):
-            outer = editor.before(old, "sequence", suppressJoinFailure=old.get("suppressJoinFailure"))
-            editor.keep_children(outer, old, "targets", "sources")
-            editor.keep(outer, old, without=[bpel("targets"), bpel("sources")])
-            _zero(editor, outer, counters, once=len(owners) > 1)
-            editor.retire(old)
-            continue
-        for arm in old.iterchildren(bpel("onMessage")):
-            body = next(arm.iterchildren("*", reversed=True))
-            outer = editor.before(body, "sequence")
-            _zero(editor, outer, counters, once=len(owners) > 1)
-            editor.keep(outer, body)
-            editor.retire(body)
-
-
-def _zero(editor: Editor, parent: Element, counters: list[str], *, once: bool) -> None:
-    if once:
-        # Of several start activities only the first may reset them, and only a fault tells that none has.
-        scope = editor.add(parent, "scope", exitOnStandardFault="no")
-        parent = editor.add(editor.add(scope, "faultHandlers"), "catchAll")
-        editor.copy(editor.add(scope, "assign"), f"${counters[0]} + 0", {"variable": counters[0]})
-    assign = editor.add(parent, "assign")
-    for counter in counters:
-        editor.copy(assign, "0", {"variable": counter})
-
-
-def _is_assigned(link: PartnerLink, process: Process) -> bool:
-    targets = (copy.target for each in process.walk() if isinstance(each, Assign) for copy in each.copies)
-    return any(isinstance(target, EndpointSpec) and target.link is link for target in targets)
+def _is_copied(link: PartnerLink, process: Process, *, read: bool) -> bool:
+    """Whether the process assigns the partner's endpoint or, with `read`, so much as looks at it."""
+    wanted = EndpointSpec(link, "partnerRole")
+    copies = (copy for each in process.walk() if isinstance(each, Assign) for copy in each.copies)
+    return any(copy.target == wanted or (read and copy.source == wanted) for copy in copies)
 
 
 def _reference(address: str, parent: Element | None = None) -> Element:
@@ -91,36 +82,27 @@ def _reference(address: str, parent: Element | None = None) -> Element:
     return wrapper
 
 
-def _compute_address(
-    editor: Editor,
-    scope: Element,
-    assign: Element,
-    name: str,
-    start: str,
-    counter: str | None,
-    partner: PartnerLink | str,
-) -> None:
-    """`partner` is the real endpoint, or the link that holds it."""
-    holder = editor.fresh("endpoint")
-    editor.declare(scope, "variable", holder, ("type", qname(XSD, "anyType")))
-    if counter:
-        editor.copy(assign, f"${counter} + 1", {"variable": counter})
-    if isinstance(partner, str):
-        real = _quoted(partner)
-    else:
-        current = editor.fresh("partner")
-        editor.declare(scope, "variable", current, ("type", qname(XSD, "anyType")))
-        editor.copy(assign, {"partnerLink": partner.name, "endpointReference": "partnerRole"}, {"variable": current})
-        real = _ADDRESS_IN.format(current)
-    wrapper = etree.Element("endpoint")
+def _holder(editor: Editor, scope: Element, stem: str) -> str:
+    """A variable of any type, which needs no import."""
+    name = editor.fresh(stem)
+    editor.declare(scope, "variable", name, ("type", qname(XSD, "anyType")))
+    return name
+
+
+def _current_address(editor: Editor, scope: Element, assign: Element, link: PartnerLink) -> str:
+    holder = _holder(editor, scope, "partner")
+    editor.copy(assign, {"partnerLink": link.name, "endpointReference": "partnerRole"}, {"variable": holder})
+    return _ADDRESS_IN.format(holder)
+
+
+def _assign_address(editor: Editor, scope: Element, assign: Element, expression: str, link: str) -> None:
+    holder, wrapper = _holder(editor, scope, "endpoint"), etree.Element("endpoint")
     _reference("", wrapper)
     editor.copy_literal(assign, wrapper, {"variable": holder})
     operation = editor.add(assign, "copy")
-    editor.expression(
-        operation, "from", f"concat({_quoted(start)}, {f'${counter}' if counter else 0}, '{ENDPOINT}', {real})"
-    )
+    editor.expression(operation, "from", expression)
     editor.expression(operation, "to", f"${holder}/*/*/*")
-    editor.copy(assign, f"${holder}/*", {"partnerLink": name})
+    editor.copy(assign, f"${holder}/*", {"partnerLink": link})
 
 
 def _quoted(address: str) -> str:

@@ -4,17 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from tassa.bpel.activities import Activity, Invoke, Pick, Receive
+from tassa.bpel.activities import Activity, Invoke
 from tassa.bpel.composition import Composition
+from tassa.bpel.declarations import PartnerLink
 from tassa.bpel.process import Process
+from tassa.contracts.bindings import default_binding
 from tassa.errors import InputError
 from tassa.faults.addresses import DEFAULT_PROXY, Detour
 from tassa.templates.answers import injection_of, isolation_of
+from tassa.templates.counting import new_counter, start_counting
 from tassa.templates.editing import Editor
 from tassa.templates.isolation import isolate_activity, isolate_invoke, needs_a_partner
-from tassa.templates.readdressing import readdress, start_counting
+from tassa.templates.readdressing import keeps_its_link, readdress
 from tassa.templates.steps import Inject, Isolate, TemplateStep, sites_of
-from tassa.xml.nodes import XSD, qname
+from tassa.xml.nodes import qname
 
 __all__ = ["DEFAULT_PROXY", "TemplateStep", "transform"]
 
@@ -55,28 +58,29 @@ class _Rewriting:
         self._proxy = proxy
         self._editor = Editor(process)
         self._counters: list[str] = []
+        self._kept: set[PartnerLink] = set()
         #: The original link of each that was added.
         self._links: dict[str, str] = {}
 
     def apply(self, changes: dict[Activity, _Change]) -> Composition:
         process = self._process
-        activities = list(process.walk())
+        counted = any(step.nth for change in changes.values() for step in change.injects)
+        invokes = (each for each in changes if isinstance(each, Invoke))
+        self._kept = {each.request.link for each in invokes if keeps_its_link(each, process, counted=counted)}
+        changes = {each: _Change() for each in process.invokes if each.request.link in self._kept} | changes
         # Innermost first, since rewriting an activity copies its handlers.
-        for activity in reversed(activities):
-            if (change := changes.get(activity)) is None:
-                continue
-            site = f"{process.name}.{activity.ref.id if activity.ref else 0}"
-            random = Random(f"{self._seed}:{site}")
+        for activity in reversed([each for each in process.walk() if each in changes]):
+            change, number = changes[activity], activity.ref.id if activity.ref else 0
+            random = Random(f"{self._seed}:{process.name}.{number}")
             if isinstance(activity, Invoke):
-                self._rewrite_invoke(activity, change, site, random)
+                self._rewrite_invoke(activity, change, number, random)
             elif change.isolate:
                 isolate_activity(self._editor, activity, change.isolate, random)
         if self._counters:
-            starts = [each for each in activities if isinstance(each, Receive | Pick) and each.create_instance]
-            start_counting(self._editor, self._counters, starts)
+            start_counting(self._editor, self._counters)
         return self._wired(self._composition.with_process(self._editor.read()))
 
-    def _rewrite_invoke(self, invoke: Invoke, change: _Change, site: str, random: Random) -> None:
+    def _rewrite_invoke(self, invoke: Invoke, change: _Change, number: int, random: Random) -> None:
         process, operation = self._process, invoke.request.operation
         schemas = process.contracts.schemas
         answer = isolation_of(change.isolate, operation, schemas, random) if change.isolate else None
@@ -84,7 +88,7 @@ class _Rewriting:
             isolate_invoke(self._editor, invoke, answer)
             return
         detour = Detour(
-            site,
+            f"{process.name}.{number}",
             self._seed,
             tuple(injection_of(step, operation, schemas, random) for step in change.injects),
             answer,
@@ -92,20 +96,16 @@ class _Rewriting:
             wrapper=self._wrapper(invoke),
             endpoint=self._composition.address(process.name, invoke.partner, "partnerRole"),
         )
-        counter = None
-        if any(step.nth for step in change.injects):
-            counter = self._editor.fresh(f"executions_{site.rpartition('.')[2]}")
-            self._editor.declare(self._editor.root, "variable", counter, ("type", qname(XSD, "int")))
-            self._counters.append(counter)
-        self._links[readdress(self._editor, invoke, self._proxy, detour, counter)] = invoke.partner
+        counter = new_counter(self._editor, number) if any(step.nth for step in change.injects) else None
+        self._counters += [counter] if counter else []
+        own_link = invoke.request.link not in self._kept
+        self._links[readdress(self._editor, invoke, self._proxy, detour, counter, own_link=own_link)] = invoke.partner
 
     def _wrapper(self, invoke: Invoke) -> str | None:
-        port, name = (
-            self._composition.port(self._process.name, invoke.partner, "partnerRole"),
-            invoke.request.operation.name,
-        )
-        bound = port.binding.operations.get(name) if port else None
-        return qname(bound.output.namespace, f"{name}Response") if bound and bound.style == "rpc" else None
+        operation = invoke.request.operation
+        port = self._composition.port(self._process.name, invoke.partner, "partnerRole")
+        bound = (port and port.binding.operations.get(operation.name)) or default_binding(operation)
+        return qname(bound.output.namespace, f"{operation.name}Response") if bound.style == "rpc" else None
 
     def _wired(self, variant: Composition) -> Composition:
         """Each new link has the service and the failure handling of the one that it stands in for."""

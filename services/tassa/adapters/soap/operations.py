@@ -4,19 +4,11 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from tassa.adapters.soap.layout import Layout
+from tassa.contracts.bindings import default_binding
 from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.wsdl import BodyBinding, MessageType, Operation, OperationBinding
 from tassa.contracts.xsd.schemas import Schemas
 from tassa.xml.nodes import local_name, namespace_of
-
-
-def default_binding(operation: Operation) -> OperationBinding:
-    """For a port type that no binding covers: document style, unless a part is declared by a type."""
-    messages = filter(None, (operation.input, operation.output))
-    if all(part.element for message in messages for part in message.parts):
-        return OperationBinding("document", operation.name)
-    body = BodyBinding(namespace_of(operation.port_type) or None)
-    return OperationBinding("rpc", operation.name, body, body)
 
 
 class SoapOperation:

@@ -1,0 +1,62 @@
+"""tassa transform: a template's variant, as files to deploy."""
+
+from pathlib import Path
+
+import click
+
+from tassa.errors import InputError, Place, suggest
+
+
+@click.command()
+@click.argument("project", type=click.Path(path_type=Path))
+@click.argument("template")
+@click.option("--out", type=click.Path(path_type=Path), required=True, help="The folder to write, outside the project.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Repeats generated values and noise.")
+@click.option("--proxy", metavar="URL", help="Where the variant calls ProxyInvoke.  [default: that of `tassa proxy`]")
+@click.option("--dialect", help="Overrides the project's.")
+def command(project: Path, template: str, out: Path, seed: int, proxy: str | None, dialect: str | None) -> None:
+    """Write a template's variant with its WSDL, XSD and deploy.xml, ready to deploy.
+
+    \b
+    Example:
+      tassa transform examples/grapes-order TTF1 --out /tmp/slow-south
+    """
+    from tassa.files import read_files, write_file
+    from tassa.project.loading import composition_of, read_sections, read_templates
+    from tassa.templates.package import package
+    from tassa.templates.variants import DEFAULT_PROXY, transform
+
+    files = read_files(project)
+    sections = read_sections(files)
+    templates = read_templates(sections)
+    if template not in templates:
+        raise InputError(f"unknown template '{template}'; {suggest(template, templates)}")
+    original = composition_of(files, sections, dialect)
+    if not original.processes:
+        raise InputError("the project has no .bpel file; name the folder that holds them", Place(str(project)))
+    written = package(transform(original, templates[template].steps, seed, proxy or DEFAULT_PROXY))
+    _refuse_overwriting(project, out, list(written))
+    for path, content in written.items():
+        write_file(out / path, content)
+    click.echo(f"Wrote {len(written)} files to {out}.")
+    if proxy is None and any(DEFAULT_PROXY.encode() in content for content in written.values()):
+        click.echo(f"The variant calls ProxyInvoke at {DEFAULT_PROXY}; `tassa proxy {out}` serves that.")
+
+
+def _refuse_overwriting(project: Path, out: Path, paths: list[str]) -> None:
+    from tassa.contracts.catalog import is_built
+    from tassa.files import Folder
+    from tassa.project.loading import test_files
+
+    place = Place(str(out))
+    if out.exists() and not out.is_dir():
+        raise InputError("is a file; name a folder for --out", place)
+    sources = project.resolve()
+    if project.is_dir() and any((out / path).resolve() == sources / path for path in paths):
+        raise InputError("is the project itself, and the original is read-only; name another folder for --out", place)
+    if test_files(Folder(out)) and any((out / path).exists() for path in paths):
+        raise InputError("holds a project, whose files would be overwritten; name another folder for --out", place)
+    inside = out.resolve().relative_to(sources).parts if out.resolve().is_relative_to(sources) else ()
+    if inside and not (is_built("/".join([*inside, ""])) or any(step.startswith(".") for step in inside)):
+        problem = "lies in the project, where the variant would count as more processes"
+        raise InputError(f"{problem}; name a folder outside it, or one below build/ or out/", place)

@@ -1,0 +1,94 @@
+"""A variant as the files of a deployment: its processes, what they depend on, and ODE's `deploy.xml`."""
+
+import copy
+import posixpath
+from collections.abc import Collection
+
+from lxml import etree
+
+from tassa.bpel.composition import Composition
+from tassa.bpel.namespaces import BPEL, bpel
+from tassa.bpel.process import Process
+from tassa.contracts.catalog import is_built
+from tassa.contracts.definitions import DEFINITIONS, WSDL, declared_namespaces, target_namespace
+from tassa.templates.dependencies import Dependencies, location_of
+from tassa.templates.deployment import Deployment
+from tassa.xml.nodes import XSD, namespace_of, resolve
+from tassa.xml.parser import Element
+
+_SCRIPTS = (".xsl", ".xslt", ".xq", ".xqy", ".xquery")
+_DECLARING = tuple(map(bpel, ("partnerLink", "variable", "catch", "onEvent", "correlationSet")))
+_REFERENCES = {"partnerLinkType", "messageType", "faultMessageType", "element", "faultElement", "type", "properties"}
+
+
+def package(variant: Composition) -> dict[str, bytes]:
+    """By path. Each import leads to a file among them, and nothing else of the project is there."""
+    catalog, deployment = variant.catalog, Deployment(variant)
+    needed = [path for process in variant.processes.values() for path in process.contracts.paths]
+    dependencies = Dependencies(catalog, [*needed, *catalog.contracts(sorted(deployment.wsdls)).paths])
+    files = {
+        path: catalog.files[path] for path in catalog.files if path.lower().endswith(_SCRIPTS) and not is_built(path)
+    }
+    for process in variant.processes.values():
+        root = copy.copy(process.root)
+        _mend_imports(root, process, dependencies)
+        _indent(root, "\n")
+        files[process.path] = etree.tostring(root, xml_declaration=True, encoding="UTF-8") + b"\n"
+    return dict(sorted((files | dependencies.files() | deployment.files()).items()))
+
+
+def _mend_imports(root: Element, process: Process, dependencies: Dependencies) -> None:
+    """We find a definition anywhere in the project; another engine looks only where the imports lead."""
+    imported = []
+    for each in root.findall(bpel("import")):
+        if path := dependencies.locate(each.get("location"), each.get("namespace"), process.path):
+            imported.append(path)
+            each.set("location", location_of(path, process.path))
+        else:
+            root.remove(each)
+    documents = {path: process.catalog.document(path) for path in process.contracts.paths}
+    wanted = _namespaces_named(root)
+    for path, document in documents.items():
+        wanted -= {
+            namespace for each in imported if each in documents for namespace in declared_namespaces(documents[each])
+        }
+        is_wsdl = document.tag == DEFINITIONS
+        if wanted & declared_namespaces(document) or (is_wsdl and path not in dependencies.reached_from(imported)):
+            imported.append(path)
+            _add_import(root, target_namespace(document), location_of(path, process.path), WSDL if is_wsdl else XSD)
+    for namespace in sorted(wanted):
+        if path := dependencies.locate(None, namespace, process.path):
+            kind = XSD if posixpath.splitext(path)[1].lower() == ".xsd" else WSDL
+            if path not in imported:
+                _add_import(root, namespace, location_of(path, process.path), kind)
+
+
+def _namespaces_named(root: Element) -> set[str]:
+    named = (
+        resolve(name, element) or ""
+        for element in root.iter(*_DECLARING)
+        for attribute in _REFERENCES.intersection(element.attrib)
+        for name in element.attrib[attribute].split()
+    )
+    return set(map(namespace_of, named)) - {XSD, ""}
+
+
+def _add_import(root: Element, namespace: str, location: str, kind: str) -> None:
+    earlier: Collection[Element] = list(root.iterchildren(bpel("documentation"), bpel("extensions"), bpel("import")))
+    attributes = {"namespace": namespace, "location": location, "importType": kind}
+    element = etree.SubElement(root, bpel("import"), {key: value for key, value in attributes.items() if value})
+    root.insert(max((root.index(each) + 1 for each in earlier), default=0), element)
+
+
+def _indent(element: Element, margin: str) -> None:
+    """Give a line of its own to each element that has none, as those that a template added. Values stay as they are."""
+    if element.tag == bpel("literal") or not len(element) or namespace_of(str(element.tag)) != BPEL:
+        return
+    gaps = [element.text, *(child.tail for child in element)]
+    if any(gap and gap.strip() for gap in gaps):
+        return
+    inner = next((gap[gap.rindex("\n") :] for gap in gaps[:-1] if gap and "\n" in gap), f"{margin}  ")
+    element.text = element.text or inner
+    for child in element:
+        child.tail = child.tail or (margin if child.getnext() is None else inner)
+        _indent(child, inner)
