@@ -9,7 +9,9 @@ from tests.platform import settings as test_settings
 settings.configure(**{name: value for name, value in vars(test_settings).items() if name.isupper() and name[0] != "_"})
 django.setup()
 
+from tassa_platform.tenants.access import platform_in  # noqa: E402
 from tassa_platform.tenants.models import Role  # noqa: E402
+from tests.platform import greeter  # noqa: E402
 from tests.platform.people import join, new_tenant  # noqa: E402
 from tests.platform.racing import default_database  # noqa: E402
 from tests.servers import postgres  # noqa: E402
@@ -44,6 +46,32 @@ def viewer(tenant):
 def outsider(other_tenant):
     """The owner of another tenant."""
     return join(other_tenant, "outsider@example.com", Role.OWNER)
+
+
+@pytest.fixture
+def project(tenant):
+    """The greeter."""
+    from tassa_platform.projects.saving import create_project
+
+    return create_project(platform_in(tenant), "greeter", greeter.FILES)
+
+
+@pytest.fixture
+def finished_run(project):
+    from tassa_platform.runs.execution import drain
+    from tassa_platform.runs.lifecycle import start_run
+
+    run = start_run(platform_in(project.tenant), project.head)
+    drain()
+    run.refresh_from_db()
+    return run
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request, django_db_modify_db_settings_parallel_suffix):
+    """TASSA_TEST_DATABASE=postgres starts a PostgreSQL for all of these tests."""
+    if test_settings.OWN_POSTGRES:
+        settings.DATABASES["default"]["PORT"] = request.getfixturevalue("postgres_server").port
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""The platform's own settings, with state in a temporary folder. DATABASE_URL chooses PostgreSQL."""
+"""The platform's own settings, with state in a temporary folder. DATABASE_URL or TASSA_TEST_DATABASE chooses PostgreSQL."""
 
 import atexit
 import os
@@ -15,7 +15,16 @@ with mock.patch.dict(
     from tassa_platform.settings import *  # noqa: F403
     from tassa_platform.settings import DATA_DIR, DATABASES
 
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+OWN_POSTGRES = os.environ.get("TASSA_TEST_DATABASE") == "postgres"
+if OWN_POSTGRES:
+    # conftest.py starts the server, and fills in its port.
+    DATABASES["default"] = {
+        "ENGINE": "django.db.backends.postgresql",
+        "NAME": "postgres",
+        "USER": "tassa",
+        "HOST": "127.0.0.1",
+    }
+elif DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, because threads lock one another out of a database in memory.
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
 

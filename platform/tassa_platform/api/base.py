@@ -1,17 +1,21 @@
 """What every endpoint of the REST API is built from."""
 
+from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
+import msgspec
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
+from rest_framework.exceptions import ValidationError
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import BaseSerializer
+from rest_framework.serializers import BaseSerializer, Serializer
 from rest_framework.viewsets import GenericViewSet
 
+from tassa.errors import suggest
 from tassa_platform.tenants.access import Actor
 from tassa_platform.tenants.models import Role
 
@@ -46,13 +50,31 @@ class TenantViewSet(GenericViewSet[M]):
         return super().get_queryset().filter(tenant=self.actor.tenant)
 
     def valid(self, serializer: type[BaseSerializer[Any]], data: object = None) -> dict[str, Any]:
-        """The checked values of the request's body, or of other data such as its query."""
-        checker = serializer(data=self.request.data if data is None else data, context=self.get_serializer_context())
+        """The checked values of the request's body, or of its query."""
+        context = self.get_serializer_context()
+        if data is None:
+            return checked(serializer(data=self.request.data, context=context))
+        checker = serializer(data=data, context=context)
         checker.is_valid(raise_exception=True)
         return dict(checker.validated_data)
 
     def page_of(self, rows: Any, serializer: type[BaseSerializer[Any]]) -> Response:
         return self.get_paginated_response(serializer(self.paginate_queryset(rows), many=True).data)
+
+
+def checked(serializer: BaseSerializer[Any]) -> dict[str, Any]:
+    """DRF ignores a field that it does not know, and a mistyped `min_coverage` would then be a silent pass."""
+    if isinstance(serializer, Serializer) and isinstance(serializer.initial_data, Mapping):
+        known = serializer.fields.keys()
+        for name in sorted(serializer.initial_data.keys() - known):
+            raise ValidationError({name: f"There is no such field; {suggest(name, known)}"})
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
+def json_of(value: object) -> HttpResponse:
+    """One of the core's own documents, which no serializer repeats."""
+    return HttpResponse(msgspec.json.encode(value), "application/json")
 
 
 def download(content: bytes, name: str, content_type: str = "application/octet-stream") -> HttpResponse:

@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("tassa_platform.projects.api.urls")),
     path("", include("tassa_platform.webhooks.api")),
     path("", include("tassa_platform.billing.api")),
+    path("", include("tassa_platform.labs.api")),
     path("", include("tassa_platform.schedules.api")),
     path("schema/", SpectacularAPIView.as_view(authentication_classes=[]), name="schema"),
     path("docs/", pages.Browsable.as_view(), name="docs"),

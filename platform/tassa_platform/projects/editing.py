@@ -10,11 +10,12 @@ from typing import Any, Literal
 from msgspec import Struct
 from ruamel.yaml import YAML, CommentedMap, CommentedSeq, ScalarNode
 from ruamel.yaml.resolver import VersionedResolver
-from ruamel.yaml.scalarstring import LiteralScalarString
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from tassa import limits
 from tassa.errors import InputError, Place
 from tassa.files import Files
+from tassa.project.loading import test_files
 from tassa.project.nodes import Node, read_yaml
 from tassa_platform.projects.layout import Span, locate
 
@@ -34,7 +35,7 @@ class Entry(Struct, frozen=True):
 
 def list_entries(files: dict[str, bytes], kind: Kind) -> list[Entry]:
     entries = []
-    for path in _test_files(files):
+    for path in test_files(files):
         if nodes := _section(files, path, kind):
             text = _in_block_style(_Encoding.of(files[path]).decode(files[path]), kind)
             spans = locate(text).inner[kind].inner
@@ -49,14 +50,15 @@ def list_entries(files: dict[str, bytes], kind: Kind) -> list[Entry]:
 
 def edit(files: dict[str, bytes], kind: Kind, name: str, value: object) -> dict[str, bytes]:
     """The file that changes when the entry gets a value, given as data or as YAML text. None deletes it."""
-    paths = _test_files(files)
-    main = min((path for path in paths if path.rpartition("/")[2] == MAIN_FILE), key=len, default=MAIN_FILE)
+    paths = test_files(files)
+    main = next((path for path in paths if path.rpartition("/")[2].lower().startswith("tassa.")), MAIN_FILE)
     path = next((path for path in paths if name in _section(files, path, kind)), main)
     content = files.get(path, b"")
     old = {key: node.data() for key, node in _section({**files, path: content}, path, kind).items()}
     encoding = _Encoding.of(content)
     text = _in_block_style(encoding.decode(content), kind)
-    data = None if isinstance(value, str) else _as_text(value)
+    typed = isinstance(value, str)
+    data = None if typed else _as_text(value)
     if data is not None:
         if old.get(name) == data:
             return {}
@@ -67,15 +69,11 @@ def edit(files: dict[str, bytes], kind: Kind, name: str, value: object) -> dict[
         value = _body(written, locate(written).inner[kind].inner[name])
     changed = {path: encoding.encode(_splice(text, kind, name, value if isinstance(value, str) else None))}
     new = {key: node.data() for key, node in _section(files | changed, path, kind).items()}
-    if not isinstance(value, str) or data is not None:
-        # Anchors and merge keys can tie entries together in ways that an edit of one cannot express.
-        if new != {key: each for key, each in old.items() if key != name} | ({} if data is None else {name: data}):
-            raise InputError(f"'{name}' shares YAML anchors with other entries; edit the file itself", Place(path))
+    wanted = {key: each for key, each in old.items() if key != name} | ({} if data is None else {name: data})
+    # Anchors and merge keys can tie entries together in ways that an edit of one entry's data cannot express.
+    if not typed and new != wanted:
+        raise InputError(f"'{name}' shares YAML anchors with other entries; edit the file itself", Place(path))
     return changed
-
-
-def _test_files(files: Files) -> list[str]:
-    return sorted(path for path in files if re.search(r"(^|[/.])tassa\.ya?ml$", path))
 
 
 def _section(files: Files, path: str, kind: Kind) -> dict[str, Node]:
@@ -182,17 +180,19 @@ def _merged(written: Any, old: Any, new: Any) -> Any:
     """`new`, made of as much as can stay of what is written, whose data is `old`: comments, quotes and `!file`."""
     if old == new:
         return written
-    if not isinstance(written, CommentedMap | CommentedSeq) or written.yaml_anchor() or getattr(written, "merge", None):
+    if not new or not isinstance(written, CommentedMap | CommentedSeq):
+        return _styled(new)
+    if written.yaml_anchor() or getattr(written, "merge", None):
         return _styled(new)
     if isinstance(written, CommentedMap) and isinstance(new, dict):
         for key in [key for key in written if key not in new]:
             del written[key]
         for key, value in new.items():
-            written[key] = _merged(written.get(key), old.get(key), value)
+            written[_styled_key(key)] = _merged(written.get(key), old.get(key), value)
         return written
     if isinstance(written, CommentedSeq) and isinstance(new, list):
         # From the end, so that the positions still to come are those of `old`.
-        matcher = SequenceMatcher(None, [repr(each) for each in old], [repr(each) for each in new], autojunk=False)
+        matcher = SequenceMatcher(None, list(map(_likeness, old)), list(map(_likeness, new)), autojunk=False)
         for _, start, end, first, last in reversed(matcher.get_opcodes()):
             paired = min(end - start, last - first)
             for index in reversed(range(start + paired, end)):
@@ -205,14 +205,26 @@ def _merged(written: Any, old: Any, new: Any) -> Any:
     return _styled(new)
 
 
+def _likeness(item: Any) -> str:
+    """A step whose first line is the same, such as `call: Order.place`, is taken for the same step."""
+    return repr(next(iter(item.items()), None) if isinstance(item, dict) else item)
+
+
 def _styled(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _styled(each) for key, each in value.items()}
+        return {_styled_key(key): _styled(each) for key, each in value.items()}
     if isinstance(value, list):
         return [_styled(each) for each in value]
-    if isinstance(value, str) and "\n" in value and value[0] not in " \n" and not value.endswith("\n\n"):
-        return LiteralScalarString(value) if value.replace("\n", "").isprintable() else value
-    return value
+    if not isinstance(value, str):
+        return value
+    if re.fullmatch(r"(?s)\S.*\n.*\S\n?", value) and value.replace("\n", "").isprintable():
+        return LiteralScalarString(value)
+    return _styled_key(value)
+
+
+def _styled_key(text: str) -> str:
+    # ruamel.yaml writes YAML 1.2, where these need no quotes. Projects are read as 1.1, where they do.
+    return text if text.isprintable() and not re.search(r"\?|^:", text) else DoubleQuotedScalarString(text)
 
 
 class _TextResolver(VersionedResolver):

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from tassa.project.loading import load_project
+
 
 class Contents(Struct, frozen=True):
     dialect: str
@@ -12,8 +14,14 @@ class Contents(Struct, frozen=True):
 
 
 def inspect(files: dict[str, bytes]) -> Contents:
-    from tassa.project.loading import load_project
-
     project = load_project(files)
-    processes = [process.name for process in project.composition.processes]
-    return Contents(project.dialect.name, processes, list(project.templates), list(project.tests), list(project.sets))
+    for template in project.templates:
+        project.variant(template)
+    composition = project.composition
+    return Contents(
+        composition.dialect.name,
+        list(composition.processes),
+        ["original", *project.sections["templates"].mapping()],
+        list(project.tests),
+        list(project.sets),
+    )

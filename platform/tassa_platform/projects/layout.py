@@ -45,6 +45,8 @@ def locate(text: str) -> Span:
         # The end of a block collection is reported at the next key, after that key's own comments.
         if end.index > start.index or isinstance(event, yaml.ScalarEvent):
             last = end.index
+        if isinstance(event, yaml.ScalarEvent) and event.style in ("|", ">") and not event.value.endswith("\n\n"):
+            last = start.index + len(text[start.index : last].rstrip("\n"))  # the blank lines after it are not its own
         if not stack or not (top := stack[-1]).mapping:
             continue
         if top.current is None:

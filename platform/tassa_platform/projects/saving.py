@@ -162,9 +162,7 @@ def _storable(path: str) -> str:
     path = safe_path(path)
     steps = path.split("/")
     if not path.isprintable() or any(step.startswith(".") or len(step.encode()) > 255 for step in steps):
-        raise InputError(
-            f"{path[:300]!a} cannot be a project's file; use short, printable names that begin with no dot"
-        )
+        raise InputError(f"{path[:300]!a} is no name for a file; use a short, printable one with no dot first")
     limits.XML_DEPTH.enforce(len(steps), "the nesting of folders")
     return path
 

@@ -1,0 +1,30 @@
+"""A run's results in order of arrival, for a client that follows it."""
+
+from msgspec.structs import replace
+
+from tassa.events.progress import Arrival, Progress
+from tassa.events.results import RunResult
+from tassa_platform.runs.models import Run
+from tassa_platform.runs.packing import unpack
+from tassa_platform.runs.results import run_result
+from tassa_platform.runs.waiting import why_waiting
+
+AT_ONCE = 200
+
+
+def progress_of(run: Run, after: int) -> Progress:
+    """The run was read before its cases are, so one that had ended then has no result still to come."""
+    cases = list(run.cases.filter(pk__gt=after).order_by("pk")[:AT_ONCE])
+    complete = not run.is_open and len(cases) < AT_ONCE
+    return Progress(
+        run.status,
+        why_waiting(run),
+        cases[-1].pk if cases else after,
+        tuple(Arrival(case.position, case.result) for case in cases),
+        _conclusion(run) if complete else None,
+    )
+
+
+def _conclusion(run: Run) -> RunResult:
+    stored = run.record.conclusion
+    return unpack(stored, RunResult) if stored else replace(run_result(run), cases=())

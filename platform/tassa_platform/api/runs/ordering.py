@@ -1,0 +1,23 @@
+"""An order for a run, as REST and SOAP both take it."""
+
+from tassa.runner.planning import Selection
+from tassa_platform.api.base import checked
+from tassa_platform.api.runs.serializers import StartSerializer
+from tassa_platform.projects.models import Project
+from tassa_platform.projects.saving import revision_of
+from tassa_platform.runs.lifecycle import start_run
+from tassa_platform.runs.models import Run
+from tassa_platform.tenants.access import Actor
+from tassa_platform.tenants.models import Role
+
+
+def start_as_ordered(actor: Actor, order: object, origin: str) -> Run:
+    given = checked(StartSerializer(data=order))
+    project = actor.get(Project, given.pop("project"), Role.MEMBER)
+    revision = revision_of(project, given.pop("revision", project.latest))
+    selection = Selection(
+        sets=tuple(given.pop("sets", ())),
+        tests=tuple(given.pop("tests", ())),
+        min_coverage=given.pop("min_coverage", None),
+    )
+    return start_run(actor, revision, selection, origin=origin, **given)

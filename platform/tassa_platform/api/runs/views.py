@@ -1,0 +1,157 @@
+"""Starting a run, following it, and reading what came of it."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework import mixins
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from tassa.events.results import CaseResult
+from tassa.reports.html.page import run_document
+from tassa.reports.json import render_json
+from tassa.reports.junit import render_junit
+from tassa.shards.confinement import confined
+from tassa_platform.api.base import TenantViewSet, download, json_of
+from tassa_platform.api.idempotency import idempotent
+from tassa_platform.api.runs import serializers as shapes
+from tassa_platform.api.runs.following import progress_of
+from tassa_platform.api.runs.ordering import start_as_ordered
+from tassa_platform.portal.history import compare
+from tassa_platform.portal.jobs.diagrams import diagrams
+from tassa_platform.portal.jobs.trials import accepting, try_assertion
+from tassa_platform.projects.api.revisions import RevisionSerializer
+from tassa_platform.projects.entries import put_entry
+from tassa_platform.runs.lifecycle import cancel_run, rerun_failures
+from tassa_platform.runs.models import Run
+from tassa_platform.runs.results import run_result
+
+_CASE = r"cases/(?P<position>[0-9]{1,9})"
+_POSITION = OpenApiParameter("position", int, "path")
+
+
+@extend_schema_view(
+    list=extend_schema(parameters=[shapes.RunFilterSerializer], responses=shapes.RunSerializer(many=True))
+)
+class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TenantViewSet[Run]):
+    """Runs, the newest first."""
+
+    queryset = Run.objects.select_related("revision").defer("revision__manifest", "revision__contents")
+
+    def get_serializer_class(self) -> type[shapes.RunSerializer]:
+        return shapes.RunSerializer if self.action == "list" else shapes.RunDetailSerializer
+
+    def filter_queryset(self, queryset: QuerySet[Run]) -> QuerySet[Run]:
+        return queryset.filter(**self.valid(shapes.RunFilterSerializer, self.request.query_params))
+
+    @extend_schema(request=shapes.StartSerializer, responses={201: shapes.RunDetailSerializer})
+    @idempotent
+    def create(self, request: Request) -> Response:
+        """Start a run of all tests, or of the sets and tests that are named."""
+        return self._shown(start_as_ordered(self.actor, request.data, "api"), 201)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def cancel(self, request: Request, **path: Any) -> Response:
+        """Results so far are kept. A run that has ended stays as it is."""
+        return self._shown(cancel_run(self.actor, self.get_object()))
+
+    @extend_schema(request=None, responses={201: shapes.RunDetailSerializer})
+    @action(["post"], detail=True)
+    @idempotent
+    def rerun(self, request: Request, **path: Any) -> Response:
+        """Start a run of the cases that did not pass, on the same revision."""
+        return self._shown(rerun_failures(self.actor, self.get_object(), "api"), 201)
+
+    @extend_schema(parameters=[shapes.CaseFilterSerializer], responses=shapes.CaseSerializer(many=True))
+    @action(detail=True)
+    def cases(self, request: Request, **path: Any) -> Response:
+        """The verdict of each case that has one."""
+        cases = self.get_object().cases.defer("data")
+        return self.page_of(
+            cases.filter(**self.valid(shapes.CaseFilterSerializer, request.query_params)), shapes.CaseSerializer
+        )
+
+    @extend_schema(parameters=[_POSITION], responses=OpenApiTypes.OBJECT)
+    @action(detail=True, url_path=_CASE)
+    def case(self, request: Request, position: str, **path: Any) -> HttpResponse:
+        """One case in full: its steps, messages, assertions and trace."""
+        return json_of(_case(self.get_object(), position))
+
+    @extend_schema(parameters=[_POSITION], request=shapes.AssertionSerializer, responses=shapes.TrialSerializer)
+    @action(["post"], detail=True, url_path=f"{_CASE}/trial")
+    def trial(self, request: Request, position: str, **path: Any) -> Response:
+        """Try an assertion on a variable against what this case left in it. Nothing is saved."""
+        run = self.get_object()
+        step = {"assert": self.valid(shapes.AssertionSerializer)}
+        trial = confined(try_assertion, run.revision.files(), step, _case(run, position).trace)
+        return Response(shapes.TrialSerializer(trial).data)
+
+    @extend_schema(parameters=[_POSITION], request=None, responses=RevisionSerializer)
+    @action(["post"], detail=True, url_path=f"{_CASE}/accept")
+    def accept(self, request: Request, position: str, **path: Any) -> Response:
+        """Change the case's test so that it expects the response that it got."""
+        run = self.get_object()
+        case = _case(run, position)
+        value = confined(accepting, run.revision.files(), case.test, case.steps)
+        revision = put_entry(self.actor, run.project, "tests", case.test, value, base=run.revision.number)
+        return Response(RevisionSerializer(revision).data)
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def outline(self, request: Request, **path: Any) -> HttpResponse:
+        """The cases, processes and requirements that the run set out with."""
+        return json_of(self.get_object().outline)
+
+    @extend_schema(parameters=[shapes.CursorSerializer], responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def progress(self, request: Request, **path: Any) -> HttpResponse:
+        """The results since the last `cursor`, in full. Ask until `conclusion` is not null."""
+        return json_of(progress_of(self.get_object(), **self.valid(shapes.CursorSerializer, request.query_params)))
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def report(self, request: Request, **path: Any) -> HttpResponse:
+        """The document of `tassa run --format json`."""
+        return HttpResponse(render_json(run_result(self.get_object())), "application/json")
+
+    @extend_schema(responses={(200, "application/xml"): OpenApiTypes.BINARY})
+    @action(detail=True)
+    def junit(self, request: Request, **path: Any) -> HttpResponse:
+        """The file of `tassa run --junit`."""
+        run = self.get_object()
+        return download(render_junit(run_result(run)), f"run-{run.pk}.xml", "application/xml")
+
+    @extend_schema(responses={(200, "text/html"): OpenApiTypes.BINARY})
+    @action(detail=True)
+    def html(self, request: Request, **path: Any) -> HttpResponse:
+        """The file of `tassa run --html`."""
+        run = self.get_object()
+        page = run_document(run_result(run), confined(diagrams, run.revision.files(), run.dialect or None))
+        return download(page.encode(), f"run-{run.pk}.html", "text/html; charset=utf-8")
+
+    @extend_schema(parameters=[shapes.OtherRunSerializer], responses=shapes.ShiftSerializer(many=True))
+    @action(detail=True)
+    def comparison(self, request: Request, **path: Any) -> Response:
+        """The cases that differ from an earlier run's, the most pressing first."""
+        run = self.get_object()
+        earlier = self.actor.get(Run, self.valid(shapes.OtherRunSerializer, request.query_params)["against"])
+        return self.page_of(compare(earlier, run)[0], shapes.ShiftSerializer)
+
+    def _shown(self, run: Run, status: int = 200) -> Response:
+        return Response(shapes.RunDetailSerializer(run).data, status)
+
+
+def _case(run: Run, position: str) -> CaseResult:
+    return get_object_or_404(run.cases, position=position).result
+
+
+router = SimpleRouter()
+router.register("runs", Runs)
+urlpatterns = router.urls

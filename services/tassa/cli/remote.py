@@ -1,0 +1,173 @@
+"""`tassa run --remote`: the same run on a platform, over its REST API."""
+
+import contextlib
+import os
+import time
+import uuid
+from collections.abc import Callable
+from pathlib import PurePosixPath
+from typing import Any, TypeVar
+
+import click
+import httpx
+import msgspec
+from msgspec import Struct
+
+from tassa import limits
+from tassa.errors import InputError, ToolError
+from tassa.events.progress import Progress
+from tassa.events.results import CaseResult, Outline, RunResult
+from tassa.files import Files, zipped
+from tassa.runner.planning import Selection
+
+KEY_SETTING = "TASSA_API_KEY"
+PAUSES = (0.5, 1, 2, 4, 8, 15, 30)
+_FOUND_BY_NAME = {".bpel", ".wsdl", ".xsd", ".yaml", ".yml"}
+_TEMPORARY = {429, 502, 503, 504}
+
+T = TypeVar("T")
+
+
+class _Thing(Struct):
+    id: str
+    number: int = 1
+
+
+class _Page(Struct):
+    results: list[_Thing]
+
+
+class _Problem(Struct):
+    message: str
+
+
+class _Refusal(Struct):
+    error: _Problem
+
+
+def run_remote(
+    url: str,
+    files: Files,
+    selection: Selection,
+    *,
+    engine: str,
+    seed: int,
+    dialect: str | None,
+    on_outline: Callable[[Outline], object],
+    on_case: Callable[[CaseResult], object],
+    name: str = "project",
+) -> RunResult:
+    """The files become a revision of the project `NAME (remote)`, which leaves one edited in the portal alone."""
+    with contextlib.closing(_Platform(url)) as platform:
+        project, revision = _upload(platform, f"{name[:90]} (remote)", files)
+        order = {"project": project, "revision": revision, "engine": engine, "seed": seed, "dialect": dialect}
+        run = platform.ask(_Thing, "POST", "runs/", json=msgspec.to_builtins(selection) | order).id
+        try:
+            on_outline(platform.ask(Outline, "GET", f"runs/{run}/outline/"))
+            return _follow(platform, run, on_case)
+        except KeyboardInterrupt:
+            platform.ask(_Thing, "POST", f"runs/{run}/cancel/")
+            raise
+
+
+def _upload(platform: "_Platform", name: str, files: Files) -> tuple[str, int]:
+    upload = {"files": ("project.zip", _packed(files))}
+
+    def existing() -> list[_Thing]:
+        return platform.ask(_Page, "GET", "projects/", params={"name": name}).results
+
+    if not (found := existing()):
+        try:
+            return platform.ask(_Thing, "POST", "projects/", data={"name": name}, files=upload).id, 1
+        except InputError:
+            if not (found := existing()):  # else another job of the same CI made it first
+                raise
+    return found[0].id, platform.ask(_Thing, "POST", f"projects/{found[0].id}/revisions/", files=upload).number
+
+
+def _packed(files: Files) -> bytes:
+    limits.UPLOAD_FILES.enforce(len(files), "the number of files")
+    contents = {}
+    size = 0
+    for path in files:
+        try:
+            # The platform strips one top folder, so the project's own must not be it.
+            contents[f"project/{path}"] = content = files[path]
+        except InputError:
+            # A local run never opens an unrelated file that is too large. If a test names it, the platform says so.
+            if PurePosixPath(path).suffix.lower() in _FOUND_BY_NAME:
+                raise
+        else:
+            limits.UNPACKED_BYTES.enforce(size := size + len(content), "the project")
+    packed = zipped(contents)
+    limits.UPLOAD_BYTES.enforce(len(packed), "the zipped project")
+    return packed
+
+
+def _follow(platform: "_Platform", run: str, on_case: Callable[[CaseResult], object]) -> RunResult:
+    cases: dict[int, CaseResult] = {}
+    cursor, pause, said = 0, 0.05, ""
+    while True:
+        progress = platform.ask(Progress, "GET", f"runs/{run}/progress/", params={"after": cursor})
+        cursor = progress.cursor
+        for arrival in progress.cases:
+            cases[arrival.position] = arrival.result
+            on_case(arrival.result)
+        if progress.conclusion:
+            return msgspec.structs.replace(progress.conclusion, cases=tuple(cases[each] for each in sorted(cases)))
+        pause = 0.05 if progress.cases else min(pause * 1.5, 1)
+        if pause == 1 and progress.waiting not in ("", said):
+            click.echo(said := progress.waiting, err=True)
+        time.sleep(pause)
+
+
+class _Platform:
+    def __init__(self, url: str) -> None:
+        key = os.environ.get(KEY_SETTING, "").strip()
+        if not key or not (key.isascii() and key.isprintable()):
+            raise InputError(f"--remote needs an API key; put one from the portal's settings in {KEY_SETTING}")
+        self._url = url.strip().rstrip("/").removesuffix("/api/v1")
+        try:
+            base = httpx.URL(f"{self._url}/api/v1/")
+        except httpx.InvalidURL:
+            base = httpx.URL()
+        if base.scheme not in ("http", "https") or not base.host:
+            raise InputError(f"'{url}' is not a platform's address; give one like https://tassa.example.com")
+        self._client = httpx.Client(base_url=base, headers={"Authorization": f"Bearer {key}"}, timeout=120)
+        self._reached = False
+
+    def close(self) -> None:
+        self._client.close()
+
+    def ask(self, answer: type[T], method: str, path: str, **request: Any) -> T:
+        response = self._send(method, path, request)
+        try:
+            if response.is_success:
+                return msgspec.json.decode(response.content, type=answer)
+            message = msgspec.json.decode(response.content, type=_Refusal).error.message
+        except msgspec.DecodeError:
+            moved = f", moved to {response.headers['location']}" if response.has_redirect_location else ""
+            raise ToolError(
+                f"{self._url} did not answer as a TASSA platform does (HTTP {response.status_code}{moved}); "
+                "check the address"
+            ) from None
+        raise (InputError if response.status_code in (400, 401, 403) else ToolError)(message)
+
+    def _send(self, method: str, path: str, request: dict[str, Any]) -> httpx.Response:
+        """Rides out a restart of the platform. The key keeps a repeat from starting a second run."""
+        headers = {"Idempotency-Key": str(uuid.uuid4())} if method == "POST" else {}
+        pauses = iter(PAUSES)
+        while True:
+            pause = next(pauses, None)
+            try:
+                response = self._client.request(method, path, headers=headers, **request)
+            except httpx.RequestError as error:
+                if pause is None or not self._reached:
+                    raise ToolError(f"cannot reach {self._url} ({error}); check that it is running") from None
+            else:
+                self._reached = True
+                if pause is None or response.status_code not in _TEMPORARY:
+                    return response
+                if (asked := response.headers.get("Retry-After", "")).isdecimal():
+                    pause = min(int(asked), 120)
+            time.sleep(pause)

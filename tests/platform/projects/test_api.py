@@ -1,0 +1,87 @@
+import io
+import zipfile
+
+import pytest
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from tassa.files import unzip
+from tests.platform.greeter import BPEL, FILES, YAML, as_zip, greeting_test
+
+
+def upload(person, *files, **fields):
+    return person.api.post("/api/v1/projects/", {"files": files, **fields}, format="multipart")
+
+
+def test_a_zip_and_loose_files_give_the_same_project(member):
+    in_folder = {f"greeter/{path}": content for path, content in FILES.items()} | {"__MACOSX/._a": b""}
+    made = [
+        upload(member, as_zip(in_folder, "Orders.ZIP")).json(),
+        upload(member, *(SimpleUploadedFile(*file) for file in FILES.items()), name="Süd").json(),
+    ]
+    assert [project["name"] for project in made] == ["Orders", "Süd"]
+    for project in made:
+        assert unzip(member.api.get(f"/api/v1/projects/{project['id']}/download/").content, "download") == FILES
+    assert member.api.get("/api/v1/projects/?name=Süd").json()["results"] == made[1:]
+
+
+def escaping_zip():
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("../a.bpel", BPEL)
+    return SimpleUploadedFile("a.zip", packed.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("file", "words", "place"),
+    [
+        (as_zip(FILES | {"greeter.bpel": BPEL.replace(b"</assign>", b"")}), "not well-formed", ("greeter.bpel", 10)),
+        (as_zip({"greeter.bpel": BPEL}), "greeter.wsdl", ("greeter.bpel", 3)),
+        (as_zip(FILES | {"greeter.bpel": BPEL.replace(b"<reply", b"<replay")}), "'reply'", ("greeter.bpel", 9)),
+        (as_zip(FILES | {"tassa.yaml": YAML.replace(b"with", b"whit")}), "'with'", ("tassa.yaml", 6)),
+        (as_zip(FILES | {"greeter.bpel": b'<!DOCTYPE a [<!ENTITY e "e">]>' + BPEL}), "entities", ("greeter.bpel", 1)),
+        (as_zip({"notes.txt": b""}), "no .bpel", (None, None)),
+        (escaping_zip(), "outside the project", ("a.zip", None)),
+        (SimpleUploadedFile("a.zip", b"no zip"), "not a readable zip", ("a.zip", None)),
+    ],
+)
+def test_bad_input_gets_400_with_its_place_and_stores_nothing(member, tenant, file, words, place):
+    stored = default_storage.exists(tenant.folder) and default_storage.listdir(f"{tenant.folder}/projects")
+    response = upload(member, file)
+    error = response.json()["error"]
+    assert (response.status_code, error["file"], error["line"]) == (400, *place)
+    assert words in error["message"]
+    assert not tenant.projects.exists()
+    assert stored == (default_storage.exists(tenant.folder) and default_storage.listdir(f"{tenant.folder}/projects"))
+
+
+@pytest.mark.parametrize("limit", ["TASSA_MAX_UPLOAD_BYTES", "TASSA_MAX_UNPACKED_BYTES", "TASSA_MAX_UPLOAD_FILES"])
+def test_an_upload_past_a_limit_names_it(member, monkeypatch, limit):
+    monkeypatch.setenv(limit, "2")
+    assert limit in upload(member, as_zip()).json()["error"]["message"]
+
+
+def test_edit_diff_and_roll_back(member, project):
+    api, base = member.api, f"/api/v1/projects/{project.pk}"
+    assert api.put(f"{base}/tests/second one/", {"value": greeting_test()}).json()["number"] == 2
+    assert api.put(f"{base}/sets/all/?base=1", {"yaml": "[greets, second one]  # both"}).json()["number"] == 3
+    assert api.get(f"{base}/sets/all/").json()["value"] == ["greets", "second one"]
+    assert api.get(f"{base}/sets/all/?revision=2").status_code == 404
+    assert api.get(f"{base}/files/tassa.yaml").content.startswith(YAML)
+    assert "second one" in api.delete(f"{base}/tests/second one/").json()["error"]["message"]
+    (change,) = api.get(f"{base}/revisions/3/diff/").json()["files"]
+    assert "+  all: [greets, second one]  # both\n" in change["patch"]
+    assert api.put(f"{base}/files/data/a.csv", b"a\n", content_type="text/csv").json()["number"] == 4
+    changes = api.get(f"{base}/revisions/4/diff/?against=1").json()["files"]
+    assert [(each["path"], each["change"]) for each in changes] == [("data/a.csv", "added"), ("tassa.yaml", "changed")]
+    assert api.post(f"{base}/revisions/1/rollback/").json()["number"] == 5
+    assert unzip(api.get(f"{base}/download/").content, "download") == FILES
+    assert api.get(f"{base}/revisions/4/").json()["contents"]["sets"] == ["all"]
+
+
+def test_two_projects_cannot_share_a_name(member, project):
+    other = upload(member, as_zip(), name="other").json()
+    for response in (
+        upload(member, as_zip(), name=project.name),
+        member.api.patch(f"/api/v1/projects/{other['id']}/", {"name": project.name}),
+    ):
+        assert list(response.json()["error"]["fields"]) == ["name"]

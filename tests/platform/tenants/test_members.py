@@ -1,0 +1,55 @@
+import pytest
+from django.core.exceptions import PermissionDenied
+from django.http import Http404
+from django.utils import timezone
+
+from tassa.errors import InputError
+from tassa_platform.tenants import members
+from tests.platform.people import PASSWORD
+
+
+def invited(owner, email, role="member"):
+    link = owner.api.post("/api/v1/invitations/", {"email": email, "role": role}).json()["link"]
+    return link.rstrip("/").rpartition("/")[2]
+
+
+def test_an_invitation_is_mailed_and_works_once(owner, mailoutbox, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        token = invited(owner, "New@example.com", "viewer")
+    assert mailoutbox[0].to == ["new@example.com"]
+    assert token in mailoutbox[0].body
+    actor = members.accept_as_new_user(token, PASSWORD)
+    assert (actor.tenant, actor.role) == (owner.actor.tenant, "viewer")
+    with pytest.raises(Http404):
+        members.accept(token, actor.user)
+
+
+def test_only_the_invited_user_joins_and_keeps_their_other_tenant(owner, member, outsider):
+    token = invited(owner, outsider.user.email)
+    with pytest.raises(InputError, match="is for outsider@"):
+        members.accept(token, member.user)
+    members.accept(token, outsider.user)
+    assert dict(outsider.user.memberships.values_list("tenant__slug", "role")) == {"acme": "member", "rival": "owner"}
+
+
+def test_a_replaced_withdrawn_or_expired_invitation_is_gone(owner, tenant):
+    tokens = [invited(owner, email) for email in ("a@example.com", "a@example.com", "b@example.com")]
+    owner.api.delete(f"/api/v1/invitations/{tenant.invitations.get(email='a@example.com').pk}/")
+    tenant.invitations.update(expires=timezone.now())
+    for token in tokens:
+        with pytest.raises(Http404):
+            members.invitation_for(token)
+
+
+def test_the_last_owner_cannot_step_down(owner, member):
+    own, other = (f"/api/v1/members/{person.user.memberships.get().pk}/" for person in (owner, member))
+    assert owner.api.patch(own, {"role": "viewer"}).status_code == owner.api.delete(own).status_code == 409
+    assert owner.api.patch(other, {"role": "owner"}).json()["role"] == "owner"
+    assert owner.api.delete(own).status_code == 204
+
+
+def test_a_member_may_leave_but_removes_nobody_else(member, viewer):
+    with pytest.raises(PermissionDenied):
+        members.remove_member(member.actor, viewer.user.memberships.get())
+    members.remove_member(member.actor, member.user.memberships.get())
+    assert not member.user.memberships.exists()
