@@ -9,7 +9,13 @@ from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timesince
 
+from tassa.reports.html import text
+from tassa.reports.html.shell import pill
+from tassa_platform.runs.models import Kind, Run, Status, StoredCase
+
 register = template.Library()
+register.filter(text.duration)
+register.filter("message", text.message)
 
 _SECTIONS = {
     "Projects": "portal:projects",
@@ -30,20 +36,51 @@ def tenant_navigation(context: RequestContext) -> str:
             links.append((reverse(route, args=[context["tenant"].slug]), label))
         except NoReverseMatch:
             continue
-    current = context.get("section")
-    return format_html_join(
-        "",
-        '<a href="{}"{}>{}</a>',
-        ((href, " aria-current=page" if label == current else "", label) for href, label in links),
-    )
+    return format_html_join("", "{}", ([_link(href, label, label == context.get("section"))] for href, label in links))
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: RequestContext, label: str, route: str, *arguments: object) -> str:
+    """It is the current one on its own page, and on those whose `tab` is its label."""
+    href = reverse(f"portal:{route}", args=[context["tenant"].slug, *arguments])
+    return _link(href, label, href == context.request.path or label == context.get("tab"))
 
 
 @register.filter
 def ago(moment: datetime | None) -> str:
     if moment is None:
         return "never"
-    recent = (timezone.now() - moment).total_seconds() < 60
-    text = "just now" if recent else f"{timesince(moment, depth=1)} ago"
-    return format_html(
-        '<time datetime="{}" title="{}">{}</time>', moment.isoformat(), f"{moment:%Y-%m-%d %H:%M %Z}", text
-    )
+    words = "just now" if (timezone.now() - moment).total_seconds() < 60 else f"{timesince(moment, depth=1)} ago"
+    exact = f"{moment:%Y-%m-%d %H:%M %Z}"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+
+
+@register.filter
+def percent(value: float | str | None) -> str:
+    """Rounded down, so that only all is 100%."""
+    return f"{int(value)}%" if isinstance(value, int | float) else ""
+
+
+@register.filter
+def standing(run: Run) -> str:
+    if run.status != Status.FINISHED:
+        return pill(run.status, "accent" if run.is_open else "")
+    return pill("finished" if run.kind != Kind.TEST and run.verdict == "pass" else run.verdict, run.verdict)
+
+
+@register.filter
+def verdict(case: StoredCase) -> str:
+    return pill("known defect", "known") if case.known_defect else pill(case.verdict, case.verdict)
+
+
+@register.filter
+def subject(run: Run) -> str:
+    """What a run was asked to do, in a few words."""
+    if run.kind != Kind.TEST:
+        return run.kind.capitalize()
+    names = [name for chosen in run.selection.values() if isinstance(chosen, list) for name in chosen]
+    return ", ".join(map(str, names[:3])) + f" and {len(names) - 3} more" * (len(names) > 3) or "All tests"
+
+
+def _link(href: str, label: str, current: bool) -> str:
+    return format_html('<a href="{}"{}>{}</a>', href, " aria-current=page" if current else "", label)

@@ -1,23 +1,36 @@
 """`tassa run --html`: the result view as one file."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Mapping, Sequence
+
+from markupsafe import Markup
 
 from tassa.events.results import RunResult
+from tassa.project.model import Project
+from tassa.project.steps import Test
+from tassa.reports.diagram.outline import Outline
 from tassa.reports.diagram.reading import outlines
 from tassa.reports.html import views
 from tassa.reports.html.shell import document
 from tassa.reports.html.templating import render
 
-if TYPE_CHECKING:
-    from tassa.project.model import Project
-
 #: A case in full takes some tens of kilobytes. Past this many, those that passed are the first to get only a line.
 DETAILED_CASES = 300
 
 
-def render_html(run: RunResult, project: "Project | None") -> str:
+def render_html(run: RunResult, project: Project | None) -> str:
     """Without the project there are no diagrams."""
-    diagrams = outlines(project.composition) if project else ()
+    if project is None:
+        return run_document(run, ())
+    return run_document(run, outlines(project.composition), stories(project, {case.test for case in run.cases}))
+
+
+def stories(project: Project, names: Collection[str]) -> dict[str, Markup]:
+    """The sequence diagrams of those tests that are more than one call."""
+    tests = [test for name, test in project.tests.items() if name in names and _is_story(test)]
+    return {test.name: views.story_view(test) for test in tests[:DETAILED_CASES]}
+
+
+def run_document(run: RunResult, diagrams: Sequence[Outline], stories: Mapping[str, Markup] | None = None) -> str:
     cases = run.cases
     order = sorted(range(len(cases)), key=lambda at: (cases[at].verdict == "pass", bool(cases[at].known_defect)))
     details = {position: views.case_view(cases[position], diagrams) for position in order[:DETAILED_CASES]}
@@ -35,7 +48,14 @@ def render_html(run: RunResult, project: "Project | None") -> str:
         render("cases.html", cases=cases, details=details, opened=first_failure),
         views.sets_view(run),
         views.requirements_view(run, link),
-        views.data_view(run, link),
+        views.data_view(cases, link),
+        render("stories.html", stories=stories),
         views.coverage_view(run, diagrams),
         subtitle=" · ".join(filter(None, [started, f"{outline.engine} engine", dialect, f"seed {outline.seed}"])),
+    )
+
+
+def _is_story(test: Test) -> bool:
+    return sum(step.kind != "assert" for step in test.setup + test.steps + test.teardown) > 1 or any(
+        step.children for step in test.steps
     )

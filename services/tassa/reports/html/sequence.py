@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from markupsafe import Markup
 
 from tassa.events.results import StepResult
+from tassa.project import steps as model
 from tassa.reports.diagram.shapes import clipped, text_width
 from tassa.xml.nodes import local_name
 
@@ -25,12 +27,50 @@ class Row:
     tone: str = ""
 
 
+@dataclass(frozen=True)
+class Bound:
+    """Where a fragment, such as a decision, opens or closes, or where its next operand begins."""
+
+    kind: Literal["open", "next", "close"]
+    label: str = ""
+
+
+def written_rows(steps: Sequence[model.Step]) -> Iterator[Row | Bound]:
+    """A story as its test has it, with every way that it may take."""
+    for step in steps:
+        match step:
+            case model.Exchanging(target=target, expectation=expectation):
+                service, _, operation = target.label.rpartition(".")
+                caller, callee = (service, TESTER) if isinstance(step, model.Await) else (TESTER, service)
+                yield Row(caller, callee, operation)
+                if target.operation.reply and not expectation.silence:
+                    label = f"fault {expectation.fault.written}" if expectation.fault else "reply"
+                    yield Row(callee, caller, label, answer=True)
+            case model.If():
+                yield from (Bound("open", f"alt  [{step.condition.text}]"), *written_rows(step.then))
+                if step.otherwise:
+                    yield from (Bound("next", "[else]"), *written_rows(step.otherwise))
+                yield Bound("close")
+            case model.Parallel(branches=branches) if branches:
+                for number, branch in enumerate(branches):
+                    yield from (Bound("next") if number else Bound("open", "par"), *written_rows(branch))
+                yield Bound("close")
+            case model.Run():
+                yield Row(TESTER, TESTER, f"ref {step.test.name}")
+            case model.AssertExpression():
+                yield Row(TESTER, TESTER, f"assert {step.expression.text}")
+            case model.Wait():
+                yield Row(TESTER, TESTER, f"wait {step.time.written}")
+            case _:
+                yield Row(TESTER, TESTER, step.kind)
+
+
 def story_rows(steps: Sequence[StepResult]) -> Iterator[Row]:
+    """A story as it went in one case."""
     for step in steps:
         if step.target is None:
-            yield Row(
-                TESTER, TESTER, step.kind if step.name == step.kind else f"{step.kind} {step.name}", tone=step.verdict
-            )
+            label = step.kind if step.name in ("", step.kind) else f"{step.kind} {step.name}"
+            yield Row(TESTER, TESTER, label, tone=step.verdict)
             continue
         service, _, operation = step.target.rpartition(".")
         caller, callee = (service, TESTER) if step.kind == "await" else (TESTER, service)
@@ -41,21 +81,40 @@ def story_rows(steps: Sequence[StepResult]) -> Iterator[Row]:
             yield Row(callee, caller, label, answer=True, tone=step.verdict)
 
 
-def sequence_diagram(title: str, rows: Sequence[Row]) -> Markup:
+def sequence_diagram(title: str, rows: Sequence[Row | Bound]) -> Markup:
     if len(rows) > _MOST_ROWS:
-        left_out = Row(TESTER, TESTER, f"{len(rows) - _MOST_ROWS:,} more")
-        rows = [*rows[: _MOST_ROWS // 2], left_out, *rows[-_MOST_ROWS // 2 :]]
-    names = dict.fromkeys([TESTER, *(name for row in rows for name in (row.source, row.target))])
+        rows = [*rows[:_MOST_ROWS], Row(TESTER, TESTER, f"and {len(rows) - _MOST_ROWS:,} more")]
+    arrows = {_TOP + index * _ROW + 8: row for index, row in enumerate(rows) if isinstance(row, Row)}
+    names = dict.fromkeys([TESTER, *(name for row in arrows.values() for name in (row.source, row.target))])
     xs = {name: _MARGIN + index * _COLUMN for index, name in enumerate(names)}
     width, height = 2 * _MARGIN + (len(xs) - 1) * _COLUMN, _TOP + len(rows) * _ROW
     parts = [
         *(_lifeline(name or "Test", x, height) for name, x in xs.items()),
-        *(_row(row, xs[row.source], xs[row.target], _TOP + index * _ROW + 8) for index, row in enumerate(rows)),
+        *_fragments(rows, width),
+        *(_row(row, xs[row.source], xs[row.target], y) for y, row in arrows.items()),
     ]
     return Markup(
         '<svg class="story" width="{0}" height="{1}" viewBox="0 0 {0} {1}" role="group"'
         ' aria-label="Sequence diagram of {2}">{3}</svg>'
     ).format(width, height, title, Markup().join(parts))
+
+
+def _fragments(rows: Sequence[Row | Bound], width: int) -> Iterator[Markup]:
+    tops: list[int] = []
+    for index, row in enumerate(rows):
+        if not isinstance(row, Bound):
+            continue
+        y = _TOP + index * _ROW - 10
+        if row.kind == "open":
+            tops.append(y)
+        left = min(len(tops) * 6, 24)
+        path = f"M{left},{y}H{width - left}"
+        if row.kind == "close":
+            top = tops.pop()
+            path += f"V{top}M{left},{y}V{top}"
+        yield Markup('<g class="fragment {}"><path d="{}"/><text x="{}" y="{}">{}</text></g>').format(
+            row.kind, path, left + 8, y + 16, clipped(row.label, width // 8)
+        )
 
 
 def _lifeline(name: str, x: int, height: int) -> Markup:

@@ -73,20 +73,17 @@ def side_by_side(before: str, after: str, titles: tuple[str, str]) -> Markup:
     for group in matcher.get_grouped_opcodes(4):
         rows = [
             Markup("<tr>{}{}</tr>").format(
-                _cells(left, i + step, i_end, "removed" * (change != "equal")),
-                _cells(right, j + step, j_end, "added" * (change != "equal")),
+                _cell(left, i + step, i_end, "removed" * (change != "equal")),
+                _cell(right, j + step, j_end, "added" * (change != "equal")),
             )
             for change, i, i_end, j, j_end in group
             for step in range(max(i_end - i, j_end - j))
         ]
         groups.append(Markup("<tbody>{}</tbody>").format(Markup().join(rows)))
-    return Markup(
-        '<table class="sides"><colgroup><col class="line"><col><col class="line"><col></colgroup>'
-        '<thead><tr><th colspan="2">{}</th><th colspan="2">{}</th></tr></thead>{}</table>'
-    ).format(*titles, Markup().join(groups))
+    return Markup('<table class="sides"><thead><tr><th>{}</th><th>{}</th></tr></thead>{}</table>').format(
+        *titles, Markup().join(groups)
+    )
 
 
-def _cells(lines: list[str], index: int, end: int, role: str) -> Markup:
-    if index >= end:
-        return Markup("<td></td><td></td>")
-    return Markup('<td class="line {0}">{1}</td><td class="{0}">{2}</td>').format(role, index + 1, lines[index])
+def _cell(lines: list[str], index: int, end: int, role: str) -> Markup:
+    return Markup('<td class="{}">{}</td>').format(role, lines[index]) if index < end else Markup("<td></td>")

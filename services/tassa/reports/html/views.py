@@ -7,9 +7,10 @@ from markupsafe import Markup
 
 from tassa.events import trace
 from tassa.events.results import CaseResult, RequirementResult, RunResult
+from tassa.project.steps import Test
 from tassa.reports.diagram.marks import coverage_marks, path_marks
 from tassa.reports.diagram.outline import Outline
-from tassa.reports.html.sequence import sequence_diagram, story_rows
+from tassa.reports.html.sequence import sequence_diagram, story_rows, written_rows
 from tassa.reports.html.shell import viewport
 from tassa.reports.html.templating import render
 from tassa.reports.html.timeline import instance_names, timeline
@@ -43,6 +44,11 @@ def case_view(case: CaseResult, diagrams: Sequence[Outline]) -> Markup:
     )
 
 
+def story_view(test: Test) -> Markup:
+    """A test as it is written. A case shows the way that it took."""
+    return sequence_diagram(test.name, list(written_rows(test.setup + test.steps + test.teardown)))
+
+
 def coverage_view(run: RunResult, diagrams: Sequence[Outline]) -> Markup:
     missed = {*run.coverage.missed_activities, *run.coverage.missed_branches}
     by_name = {diagram.process: diagram for diagram in diagrams}
@@ -65,11 +71,11 @@ def requirements_view(run: RunResult, link: CaseLink) -> Markup:
     return render("requirements.html", tree=list(_tree(run.requirements)), links=links)
 
 
-def data_view(run: RunResult, link: CaseLink) -> Markup:
+def data_view(cases: Sequence[CaseResult], link: CaseLink) -> Markup:
     """Each test's data table, with every row in the colour of its case."""
     rows: dict[tuple[str, str | None], list[tuple[CaseResult, str]]] = defaultdict(list)
     columns: dict[tuple[str, str | None], dict[str, str]] = defaultdict(dict)
-    for position, case in enumerate(run.cases):
+    for position, case in enumerate(cases):
         if case.row is not None:
             rows[case.test, case.set].append((case, link(position)))
             columns[case.test, case.set].update(case.row)

@@ -1,0 +1,132 @@
+"""A template as its page shows it: on the diagram, and as BPEL beside the original."""
+
+from collections import defaultdict
+from random import Random
+
+import msgspec
+from msgspec import Struct
+
+from tassa.bpel.activities import Invoke
+from tassa.bpel.composition import Composition
+from tassa.bpel.process import Process
+from tassa.contracts.fields import Data
+from tassa.contracts.message_shape import MessageShape
+from tassa.errors import InputError, suggest
+from tassa.files import Files, zipped
+from tassa.project.loading import load_project
+from tassa.project.model import Project
+from tassa.reports.diagram.outline import Outline
+from tassa.reports.diagram.reading import outlines
+from tassa.reports.html.text import side_by_side
+from tassa.templates.package import package
+from tassa.templates.steps import Inject, TemplateStep, selector_for, sites_of
+from tassa.xml.nodes import local_name
+from tassa_platform.portal.jobs.fields import Field, form_fields
+from tassa_platform.portal.jobs.xml_text import indented, message_xml
+
+
+class Chosen(Struct, frozen=True):
+    """The invoke that was clicked. `selector` names it in a step, and `reply` is None if it is one-way."""
+
+    id: int
+    label: str
+    operation: str
+    line: int
+    selector: Data
+    reply: tuple[Field, ...] | None
+    faults: tuple[str, ...]
+
+
+class TemplateView(Struct, frozen=True):
+    """`changes` says what the template does to each activity of `outline`. `sources` are HTML tables, by path."""
+
+    processes: tuple[str, ...]
+    outline: Outline | None
+    changes: dict[int, list[str]]
+    sources: dict[str, str]
+    chosen: Chosen | None
+
+
+def view_template(files: Files, template: str, process: str, invoke: str) -> TemplateView:
+    """Of the process of that name, or else the largest. `invoke` is the id of one of its invokes, or is empty."""
+    project = load_project(files)
+    original, variant = project.composition, _variant(project, template)
+    drawn = outlines(original)
+    shown = next((each for each in drawn if each.process == process), drawn[0] if drawn else None)
+    if shown is None:
+        return TemplateView((), None, {}, {}, None)
+    changes = defaultdict(list)
+    for step in project.templates[template].steps:
+        for owner, activity in sites_of(step, original):
+            if owner.name == shown.process and activity.ref:
+                changes[activity.ref.id].append(_effect(step))
+    sources = {
+        each.path: side_by_side(indented(each.root), indented(variant.processes[name].root), ("original", template))
+        for name, each in original.processes.items()
+        if variant.processes[name] is not each
+    }
+    owner = original.processes[shown.process]
+    clicked = _invoke(owner, invoke)
+    chosen = _chosen(owner, clicked, original) if clicked else None
+    return TemplateView(tuple(each.process for each in drawn), shown, dict(changes), dict(sources), chosen)
+
+
+def switched_reply(files: Files, process: str, invoke: str, value: Data) -> Data:
+    """An invoke's reply, from a mapping to XML or from XML to a mapping. An empty mapping gives a sample."""
+    owner = load_project(files).composition.processes[process]
+    clicked = _invoke(owner, invoke)
+    shape = _reply(owner, clicked) if clicked else None
+    if shape is None:
+        raise InputError("this invoke has no reply")
+    if isinstance(value, str):
+        return shape.data(shape.build(value))
+    return message_xml(shape.build(value) if value else shape.generate(Random(0)))
+
+
+def variant_zip(files: Files, template: str) -> bytes:
+    return zipped(package(_variant(load_project(files), template)))
+
+
+def _variant(project: Project, template: str) -> Composition:
+    if template not in project.templates:
+        raise InputError(f"there is no template '{template}'; {suggest(template, project.templates)}")
+    return project.variant(template)
+
+
+def _invoke(process: Process, number: str) -> Invoke | None:
+    return next((each for each in process.invokes if each.ref and str(each.ref.id) == number), None)
+
+
+def _reply(process: Process, invoke: Invoke) -> MessageShape | None:
+    output = invoke.request.operation.output
+    return MessageShape(process.contracts.schemas, output.parts) if output else None
+
+
+def _chosen(process: Process, invoke: Invoke, composition: Composition) -> Chosen:
+    assert invoke.ref is not None
+    operation, reply = invoke.request.operation, _reply(process, invoke)
+    traits = msgspec.structs.asdict(selector_for(process, invoke, composition))
+    selector = {key: str(value) for key, value in traits.items() if value is not None}
+    return Chosen(
+        invoke.ref.id,
+        invoke.ref.label,
+        f"{invoke.partner}.{operation.name}",
+        invoke.place.line,
+        selector["name"] if list(selector) == ["name"] and selector["name"] != "all" else selector,
+        form_fields(reply) if reply else None,
+        tuple(map(local_name, operation.faults)),
+    )
+
+
+def _effect(step: TemplateStep) -> str:
+    if not isinstance(step, Inject):
+        return "isolated"
+    effects = {
+        "wait": step.wait,
+        "noise": step.noise,
+        "replaced": step.replace,
+        "field dropped": step.drop,
+        "interrupted": step.interrupt,
+        "fault": step.fault,
+    }
+    return ", ".join(word for word, given in effects.items() if given)

@@ -1,0 +1,81 @@
+"""A form for a message, made from its schema. What it cannot hold without loss is edited as text."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from tassa.contracts.fields import TEXT, Data
+from tassa_platform.portal.jobs.fields import Field
+
+
+@dataclass(frozen=True)
+class Input:
+    """One occurrence of a field: a box for its value, or a group of further inputs."""
+
+    field: Field
+    name: str
+    label: str
+    value: str = ""
+    children: Sequence["Input"] = ()
+    is_spare: bool = False
+    is_open: bool = False
+
+
+def inputs(fields: Sequence[Field], value: Data, prefix: str) -> list[Input]:
+    """A field that repeats gets one occurrence more than it has, to be filled in."""
+    found = []
+    for index, field in enumerate(fields):
+        given = _occurrences(value.get(field.key))
+        items = [*given, None] if field.repeats or not given else given
+        for number, item in enumerate(items):
+            name = f"{prefix}.{index}-{number}"
+            label = "value" if field.key == TEXT else f"{field.key} {number + 1}" if field.repeats else field.key
+            is_spare = field.repeats and item is None
+            if field.children:
+                is_open = bool(item or (number == 0 and not field.optional))
+                children = inputs(field.children, item or {}, name)
+                found.append(Input(field, name, label, children=children, is_spare=is_spare, is_open=is_open))
+            else:
+                found.append(Input(field, name, label, item or "", is_spare=is_spare))
+    return found
+
+
+def read(fields: Sequence[Field], posted: Mapping[str, str], prefix: str) -> dict[str, Data]:
+    """The mapping that was typed. A field that is left empty is left out."""
+    groups = {name[:at] for name in posted if name.startswith(prefix) for at in _dots(name)}
+
+    def mapping(fields: Sequence[Field], prefix: str) -> dict[str, Data]:
+        found = {}
+        for index, field in enumerate(fields):
+            items: list[Data] = []
+            while (name := f"{prefix}.{index}-{len(items)}") in (groups if field.children else posted):
+                items.append(mapping(field.children, name) if field.children else posted[name])
+            if filled := [item for item in items if item]:
+                found[field.key] = filled if field.repeats else filled[0]
+        return found
+
+    return mapping(fields, prefix)
+
+
+def fits(fields: Sequence[Field], value: Data) -> bool:
+    """Whether reading the form would give the value back."""
+    by_key = {field.key: field for field in fields}
+    return isinstance(value, Mapping) and all(
+        key in by_key and _holds(by_key[key], item) for key, item in value.items()
+    )
+
+
+def _holds(field: Field, value: Data) -> bool:
+    if isinstance(value, list) and not (value and field.repeats):
+        return False
+    return bool(value) and all(
+        item and (fits(field.children, item) if field.children else isinstance(item, str) and item.isprintable())
+        for item in _occurrences(value)
+    )
+
+
+def _occurrences(value: Data) -> list[Data]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _dots(name: str) -> Iterator[int]:
+    return (at for at, character in enumerate(name[:400]) if character == ".")

@@ -1,0 +1,34 @@
+"""Tags of the pages on which templates and tests are edited."""
+
+import json
+from typing import Any
+
+import yaml
+from django import template
+
+from tassa.contracts.fields import Data
+from tassa_platform.portal.drafts import MessageDraft
+from tassa_platform.portal.message_forms import inputs
+
+register = template.Library()
+
+
+@register.inclusion_tag("portal/tests/_message.html")
+def message_editor(message: MessageDraft, name: str, title: str, hint: str = "") -> dict[str, Any]:
+    boxes = [] if message.is_text else inputs(message.fields, message.value, name)
+    return {"message": message, "name": name, "title": title, "hint": hint, "inputs": boxes}
+
+
+@register.filter
+def as_json(value: Data) -> str:
+    return json.dumps(value)
+
+
+@register.filter
+def as_yaml(value: Data) -> str:
+    """For reading only: with no resolvers, nothing is quoted for looking like a number."""
+    return yaml.dump(value, Dumper=_PlainDumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+class _PlainDumper(yaml.SafeDumper):
+    yaml_implicit_resolvers: dict[Any, Any] = {}

@@ -1,0 +1,125 @@
+"""A person's own pages: signing up, invitations, passwords, and the tenants that they are in."""
+
+from typing import cast
+
+from django import forms
+from django.conf import settings
+from django.contrib import auth, messages
+from django.contrib.auth import views as auth_views
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.forms import PasswordChangeForm
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_safe
+
+from tassa_platform.portal.pages import reported_on
+from tassa_platform.tenants import lifecycle, members
+from tassa_platform.tenants.access import Actor
+from tassa_platform.tenants.login import ResetForm
+from tassa_platform.tenants.models import User
+from tassa_platform.tenants.throttling import client_address
+
+
+class PasswordForm(forms.Form):
+    password = forms.CharField(
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="At least 10 characters.",
+    )
+
+
+class SignUpForm(PasswordForm):
+    email = forms.EmailField(widget=forms.EmailInput({"autocomplete": "email", "autofocus": True}))
+    organisation = forms.CharField(max_length=100, help_text="Your team or company. You can invite others later.")
+    field_order = ["email", "organisation", "password"]
+
+
+class TenantForm(forms.Form):
+    name = forms.CharField(max_length=100)
+
+
+class LoginView(auth_views.LoginView):
+    template_name = "portal/accounts/login.html"
+
+    def get_context_data(self, **context: object) -> dict[str, object]:
+        return super().get_context_data(signup_open=settings.SIGNUP_OPEN, **context)
+
+
+ask_for_reset = auth_views.PasswordResetView.as_view(
+    form_class=ResetForm,
+    template_name="portal/accounts/reset.html",
+    subject_template_name="portal/accounts/reset_subject.txt",
+    email_template_name="portal/accounts/reset_mail.txt",
+    success_url=reverse_lazy("portal:reset-sent"),
+)
+reset_sent = auth_views.PasswordResetDoneView.as_view(template_name="portal/accounts/reset_sent.html")
+reset_password = auth_views.PasswordResetConfirmView.as_view(
+    template_name="portal/accounts/reset_confirm.html", post_reset_login=True, success_url="/"
+)
+
+
+@require_safe
+@login_required
+def home(request: HttpRequest) -> HttpResponse:
+    slugs = cast(User, request.user).memberships.values_list("tenant__slug", flat=True)[:2]
+    return redirect("portal:projects", slugs[0]) if len(slugs) == 1 else redirect("portal:tenants")
+
+
+@sensitive_post_parameters()
+def sign_up(request: HttpRequest) -> HttpResponse:
+    if not settings.SIGNUP_OPEN:
+        raise PermissionDenied("sign-up is closed here; ask the owner of a tenant for an invitation")
+    form = SignUpForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with reported_on(form):
+            return _enter(request, lifecycle.sign_up(**form.cleaned_data, address=client_address(request)))
+    return render(request, "portal/accounts/signup.html", {"form": form})
+
+
+@never_cache
+@sensitive_post_parameters()
+def invitation(request: HttpRequest, token: str) -> HttpResponse:
+    invited = members.invitation_for(token)
+    user = request.user if isinstance(request.user, User) and request.user.email == invited.email else None
+    is_new = not User.objects.filter(email=invited.email).exists()
+    form = (PasswordForm if is_new else forms.Form)(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with reported_on(form):
+            if user:
+                return _enter(request, members.accept(token, user))
+            if is_new:
+                return _enter(request, members.accept_as_new_user(token, form.cleaned_data["password"]))
+    context = {"invitation": invited, "form": form, "can_accept": user or is_new}
+    return render(request, "portal/accounts/invitation.html", context)
+
+
+@login_required
+def tenants(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    form = TenantForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with reported_on(form):
+            return redirect("portal:projects", lifecycle.found_tenant(user, form.cleaned_data["name"]).tenant.slug)
+    memberships = user.memberships.select_related("tenant")
+    context = {"memberships": memberships, "form": form, "signup_open": settings.SIGNUP_OPEN}
+    return render(request, "portal/accounts/tenants.html", context)
+
+
+@sensitive_post_parameters()
+@login_required
+def account(request: HttpRequest) -> HttpResponse:
+    form = PasswordChangeForm(cast(User, request.user), request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        auth.update_session_auth_hash(request, form.save())
+        messages.success(request, "Your password is changed, and your other sessions have ended.")
+        return redirect("portal:account")
+    return render(request, "portal/accounts/account.html", {"form": form})
+
+
+def _enter(request: HttpRequest, actor: Actor) -> HttpResponse:
+    auth.login(request, actor.user)
+    return redirect("portal:projects", actor.tenant.slug)

@@ -1,0 +1,65 @@
+"""What templates, tests and sets have in common: each is an entry of the YAML, to be edited as text or deleted."""
+
+from uuid import UUID
+
+from django import forms
+from django.http import Http404, HttpResponse
+
+from tassa.errors import InputError
+from tassa_platform.portal.pages import Visit, reported_on, tenant_page
+from tassa_platform.portal.views.files import RevisedForm, seen_revision
+from tassa_platform.portal.views.projects import SECTION
+from tassa_platform.projects.editing import Entry, Kind
+from tassa_platform.projects.entries import delete_entry, entry_of, put_entry
+from tassa_platform.projects.models import Project, Revision
+from tassa_platform.tenants.models import Role
+
+_LISTS = {"templates": "templates", "tests": "tests", "sets": "tests"}
+
+
+class NamedForm(RevisedForm):
+    name = forms.CharField(max_length=120)
+
+
+class YamlForm(NamedForm):
+    yaml = forms.CharField(label="YAML", strip=False, widget=forms.Textarea({"rows": 22, "spellcheck": "false"}))
+
+
+@tenant_page(SECTION, write=Role.MEMBER)
+def edit_yaml(visit: Visit, pk: UUID, kind: Kind) -> HttpResponse:
+    project = visit.actor.get(Project, pk)
+    entry = asked_for(visit, project.head, kind)
+    given = {"name": entry.name, "yaml": entry.yaml} if entry else {}
+    form = visit.form(YamlForm, initial={"base": project.latest, **given})
+    if form.is_valid():
+        with reported_on(form):
+            save_entry(visit, project, kind, form, form.cleaned_data["yaml"])
+            return visit.go(_LISTS[kind], pk, done=f"{form.cleaned_data['name']} is saved.")
+    tab = _LISTS[kind].capitalize()
+    return visit.show("tests/yaml", project=project, entry=entry, kind=kind, noun=kind[:-1], form=form, tab=tab)
+
+
+@tenant_page(SECTION, None, Role.MEMBER)
+def delete(visit: Visit, pk: UUID, kind: Kind) -> HttpResponse:
+    project, name = visit.actor.get(Project, pk), visit.request.GET.get("name", "")
+    with visit.attempt():
+        delete_entry(visit.actor, project, kind, name, base=seen_revision(visit, project).number)
+        return visit.go(_LISTS[kind], pk, done=f"{name} is deleted.")
+    return visit.go(_LISTS[kind], pk)
+
+
+def asked_for(visit: Visit, revision: Revision, kind: Kind) -> Entry | None:
+    """The entry that the address names, or None for a new one. What is posted for one that has gone is not thrown away."""
+    name = visit.request.GET.get("name")
+    entry = entry_of(revision, kind, name) if name else None
+    if name and entry is None and not visit.posted:
+        raise Http404
+    return entry
+
+
+def save_entry(visit: Visit, project: Project, kind: Kind, form: NamedForm, value: object) -> Revision:
+    """Under another name than it was opened by, it is a copy, which takes no other entry's place."""
+    name = form.cleaned_data["name"]
+    if name != visit.request.GET.get("name") and name in project.head.contents[kind]:
+        raise InputError(f"there is a {kind[:-1]} '{name}' already; choose another name")
+    return put_entry(visit.actor, project, kind, name, value, base=form.cleaned_data["base"])

@@ -1,0 +1,224 @@
+"""Runs: starting, watching, cancelling, and reading the results."""
+
+import io
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.db.models import F, Q, QuerySet
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import get_object_or_404
+from msgspec.structs import replace
+
+from tassa.events.results import CaseResult, RunResult
+from tassa.reports.diagram.outline import Outline
+from tassa.reports.html import views
+from tassa.reports.html.page import run_document
+from tassa.reports.junit import render_junit
+from tassa.runner.planning import Selection
+from tassa.shards.confinement import confined
+from tassa_platform.billing.usage import cost_of_run
+from tassa_platform.portal.jobs.diagrams import diagrams
+from tassa_platform.portal.pages import Visit, reported_on, tenant_page
+from tassa_platform.projects.models import Project, Revision
+from tassa_platform.runs import lifecycle
+from tassa_platform.runs.models import EngineChoice, Kind, Run, StoredCase
+from tassa_platform.runs.packing import unpack
+from tassa_platform.runs.results import run_result
+from tassa_platform.runs.waiting import why_waiting
+from tassa_platform.tenants.models import Role
+
+SECTION = "Runs"
+ORIGIN = "portal"
+WRONG = ~Q(verdict="pass") & Q(known_defect=False)
+_FILTERS = {
+    "all": Q(),
+    "failing": WRONG,
+    "known": Q(known_defect=True),
+    "passed": Q(verdict="pass", known_defect=False),
+}
+
+
+class StartForm(forms.Form):
+    """Each field has a default, so that a lone button starts a run too."""
+
+    what = forms.ChoiceField(label="What to run", required=False)
+    engine = forms.ChoiceField(
+        choices=EngineChoice.choices, required=False, help_text="ODE runs on a lab, which is paid by the second."
+    )
+    seed = forms.IntegerField(
+        min_value=0,
+        max_value=2**31 - 1,
+        initial=0,
+        required=False,
+        help_text="Decides generated values, noise and the order of parallel branches.",
+    )
+    on_lab = forms.BooleanField(label="Run on a lab of our own", required=False)
+
+    def __init__(self, *arguments: Any, revision: Revision, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        groups = {
+            kind.capitalize(): [(f"{kind}:{name}", name) for name in revision.contents[kind]]
+            for kind in ("sets", "tests")
+        }
+        self.fields["what"].choices = [("", "All tests"), *(each for each in groups.items() if each[1])]  # type: ignore[attr-defined]
+
+    def selection(self) -> Selection:
+        kind, _, name = self.cleaned_data["what"].partition(":")
+        return Selection(sets=(name,)) if kind == "sets" else Selection(tests=(name,) if name else ())
+
+
+@tenant_page(SECTION)
+def run_list(visit: Visit) -> HttpResponse:
+    page = visit.page_of(listed(visit.actor.tenant.runs.select_related("project")))
+    return visit.show("runs/list", page=page, runs=page)
+
+
+@tenant_page("Projects", write=Role.MEMBER)
+def project_runs(visit: Visit, pk: UUID) -> HttpResponse:
+    project = visit.actor.get(Project, pk)
+    head = project.head
+    form = visit.form(StartForm, revision=head)
+    if form.is_valid():
+        with reported_on(form):
+            given = form.cleaned_data
+            engine, seed = given["engine"] or EngineChoice.EMBEDDED, given["seed"] or 0
+            started = lifecycle.start_run(
+                visit.actor, head, form.selection(), engine=engine, seed=seed, on_lab=given["on_lab"], origin=ORIGIN
+            )
+            return visit.go("run", started.pk)
+    page = visit.page_of(listed(project.runs.all()))
+    return visit.show("projects/runs", project=project, page=page, runs=page, form=form)
+
+
+@tenant_page(SECTION)
+def run_page(visit: Visit, pk: UUID) -> HttpResponse:
+    run = run_of(visit, pk)
+    chosen = visit.request.GET.get("show", "all")
+    cases = run.cases.defer("data").filter(_FILTERS.get(chosen, Q())).alias(wrong=WRONG).order_by("-wrong", "position")
+    context: dict[str, Any] = {"page": visit.page_of(cases, 100), "chosen": chosen, "filters": list(_FILTERS)}
+    if run.is_open:
+        return show_run(visit, "runs/cases", run, waiting=why_waiting(run), **context)
+    result = _brief_result(run)
+    return show_run(
+        visit, "runs/cases", run, summary=views.summary_view(result), sets=views.sets_view(result), **context
+    )
+
+
+@tenant_page(SECTION)
+def coverage(visit: Visit, pk: UUID) -> HttpResponse:
+    run = run_of(visit, pk, kind=Kind.TEST)
+    view = views.coverage_view(_brief_result(run), diagrams_of(run))
+    return show_run(
+        visit, "runs/view", run, view=view, missing="This run has no process, so there is nothing to cover."
+    )
+
+
+@tenant_page(SECTION)
+def requirements(visit: Visit, pk: UUID) -> HttpResponse:
+    run = run_of(visit, pk, kind=Kind.TEST)
+    positions = list(run.cases.values_list("position", flat=True))
+    view = views.requirements_view(_brief_result(run), _link(visit, run, positions))
+    missing = (
+        "List requirements in tassa.yaml, and name them in a test's `covers`, to see them here with their verdicts."
+    )
+    return show_run(visit, "runs/view", run, view=view, missing=missing)
+
+
+@tenant_page(SECTION)
+def data(visit: Visit, pk: UUID) -> HttpResponse:
+    run = run_of(visit, pk, kind=Kind.TEST)
+    page = visit.page_of(run.cases.exclude(name=F("test")), 200)
+    view = views.data_view([case.result for case in page], _link(visit, run, [case.position for case in page]))
+    missing = "Give a test a `data` table, inline or as a CSV or xlsx file, to get one case for each row."
+    return show_run(visit, "runs/view", run, view=view, missing=missing, page=page)
+
+
+@tenant_page(SECTION)
+def case_page(visit: Visit, pk: UUID, position: int) -> HttpResponse:
+    run = run_of(visit, pk)
+    case = get_object_or_404(run.cases, position=position)
+    result = case.result
+    return visit.show(
+        "runs/case",
+        run=run,
+        case=case,
+        view=views.case_view(result, diagrams_of(run) if result.trace else ()),
+        earlier=run.cases.filter(position__lt=position).defer("data").last(),
+        later=run.cases.filter(position__gt=position).defer("data").first(),
+        acceptable=result.row is None
+        and any(step.kind == "call" and (step.response or step.fault) for step in result.steps),
+    )
+
+
+@tenant_page(SECTION, None, Role.MEMBER)
+def cancel(visit: Visit, pk: UUID) -> HttpResponse:
+    run = run_of(visit, pk)
+    with visit.attempt():
+        lifecycle.cancel_run(visit.actor, run)
+    return visit.go("run", pk)
+
+
+@tenant_page(SECTION, None, Role.MEMBER)
+def rerun_failures(visit: Visit, pk: UUID) -> HttpResponse:
+    run = run_of(visit, pk)
+    with visit.attempt():
+        run = lifecycle.rerun_failures(visit.actor, run, origin=ORIGIN)
+    return visit.go("run", run.pk)
+
+
+@tenant_page(SECTION)
+def junit(visit: Visit, pk: UUID) -> FileResponse:
+    run = run_of(visit, pk, kind=Kind.TEST)
+    return _download(run, "xml", render_junit(run_result(run)))
+
+
+@tenant_page(SECTION)
+def html(visit: Visit, pk: UUID) -> FileResponse:
+    run = run_of(visit, pk, kind=Kind.TEST)
+    return _download(run, "html", run_document(run_result(run), diagrams_of(run)).encode())
+
+
+def listed(runs: QuerySet[Run]) -> QuerySet[Run]:
+    return runs.select_related("revision").defer("revision__manifest", "revision__contents")
+
+
+def run_of(visit: Visit, pk: object, **conditions: str) -> Run:
+    return visit.actor.get(Run.objects.filter(**conditions).select_related("project", "revision"), pk)
+
+
+def diagrams_of(run: Run) -> tuple[Outline, ...]:
+    return confined(diagrams, dict(run.revision.files()), run.dialect or None)
+
+
+def show_run(visit: Visit, template: str, run: Run, **context: Any) -> HttpResponse:
+    return visit.show(template, run=run, cost=cost_of_run(run.tenant, run.pk), **context)
+
+
+def _brief_result(run: Run) -> RunResult:
+    """Its cases have no trace, so that a page of a large run does not unpack them all."""
+    if not run.record.conclusion:
+        return run_result(run)
+    return replace(
+        unpack(run.record.conclusion, RunResult), cases=tuple(map(_brief, run.cases.defer("data", "reason")))
+    )
+
+
+def _brief(case: StoredCase) -> CaseResult:
+    return CaseResult(
+        name=case.name,
+        test=case.test,
+        set=case.set_name or None,
+        verdict=case.verdict,  # type: ignore[arg-type]
+        known_defect="known" if case.known_defect else None,
+        execution_ms=case.execution_ms,
+    )
+
+
+def _link(visit: Visit, run: Run, positions: list[int]) -> Callable[[int], str]:
+    return lambda index: visit.url("case", run.pk, positions[index])
+
+
+def _download(run: Run, suffix: str, content: bytes) -> FileResponse:
+    return FileResponse(io.BytesIO(content), as_attachment=True, filename=f"run-{str(run.pk)[:8]}.{suffix}")

@@ -1,0 +1,108 @@
+"""The first layer: templates, made by clicking invokes on the diagram."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlencode
+from uuid import UUID
+
+from django.http import FileResponse, HttpResponse
+from django.utils.text import slugify
+from markupsafe import Markup
+
+from tassa.contracts.fields import Data
+from tassa.errors import InputError
+from tassa.project.tests import ORIGINAL
+from tassa.reports.diagram.marks import Mark, Marks
+from tassa.reports.html.shell import viewport
+from tassa.shards.confinement import confined
+from tassa_platform.portal.jobs.variants import TemplateView, switched_reply, variant_zip, view_template
+from tassa_platform.portal.pages import Visit, reported_on, tenant_page
+from tassa_platform.portal.step_forms import InjectForm, IsolateForm, StepForm
+from tassa_platform.portal.views.files import seen_revision
+from tassa_platform.portal.views.projects import SECTION
+from tassa_platform.projects.entries import entries_of, entry_of, put_entry
+from tassa_platform.projects.models import Project
+from tassa_platform.tenants.models import Role
+
+_FORMS: Mapping[str, type[StepForm]] = {"isolate": IsolateForm, "inject": InjectForm}
+_FIRST_NAMES = {"isolate": "isolated", "inject": "faulty"}
+
+
+@tenant_page(SECTION, write=Role.MEMBER)
+def templates(visit: Visit, pk: UUID) -> HttpResponse:
+    """The address names the template and process that are shown, the `invoke` that is chosen and what to `do` to it."""
+    project, asked = visit.actor.get(Project, pk), visit.request.GET
+    seen = seen_revision(visit, project)
+    files, name = dict(seen.files()), asked.get("template", ORIGINAL)
+    values = {entry.name: entry.value or {} for entry in entries_of(seen, "templates")}
+    context: dict[str, Any] = {"project": project, "names": [ORIGINAL, *values], "name": name, "base": seen.number}
+    context |= {"parent": values.get(name, {}).get("from"), "steps": _steps(values.get(name, {}))}
+    view = confined(view_template, files, name, asked.get("process", ""), asked.get("invoke", ""))
+    if view.outline is None:
+        return visit.show("templates/page", **context)
+    process = view.outline.process
+    if chosen := view.chosen:
+        kind = "inject" if asked.get("do") == "inject" else "isolate"
+        earlier = next((step for step in reversed(context["steps"]) if step.get(kind) == chosen.selector), {})
+        initial = {"base": seen.number, "name": _FIRST_NAMES[kind] if name == ORIGINAL else name}
+        form = visit.form(_FORMS[kind], chosen=chosen, earlier=earlier, initial=initial)
+        action = visit.request.POST.get("action", "save")
+        if form.is_valid() and action == "save":
+            with reported_on(form):
+                target = form.cleaned_data["name"]
+                value = _with_step(
+                    values.get(target) or ({} if name == ORIGINAL else {"from": name}), kind, form.step()
+                )
+                put_entry(visit.actor, project, "templates", target, value, base=seen.number)
+                return visit.go("templates", pk, template=target, process=process, done=f"{target} is saved.")
+        elif form.reply and action == "switch:reply":
+            with reported_on(form):
+                form.reply.switch(lambda value: confined(switched_reply, files, process, str(chosen.id), value))
+        context |= {"form": form, "kind": kind}
+    # The tables were escaped by our own code in the child, and lost only their type on the way.
+    sources = {path: Markup(table) for path, table in view.sources.items()}
+    diagram = viewport(view.outline, _marks(view, {"template": name, "process": process}))
+    return visit.show("templates/page", view=view, diagram=diagram, sources=sources, **context)
+
+
+@tenant_page(SECTION, None, Role.MEMBER)
+def remove_step(visit: Visit, pk: UUID, index: int) -> HttpResponse:
+    project, name = visit.actor.get(Project, pk), visit.request.GET.get("template", "")
+    seen = seen_revision(visit, project)
+    entry = entry_of(seen, "templates", name)
+    if entry is None or index >= len(steps := _steps(entry.value or {})):
+        raise InputError("there is no such step; load the template's page again")
+    with visit.attempt():
+        value = entry.value | {"steps": steps[:index] + steps[index + 1 :]}
+        put_entry(visit.actor, project, "templates", name, value, base=seen.number)
+    return visit.go("templates", pk, template=name)
+
+
+@tenant_page(SECTION)
+def download(visit: Visit, pk: UUID) -> FileResponse:
+    name = visit.request.GET.get("template", ORIGINAL)
+    content = confined(variant_zip, dict(visit.actor.get(Project, pk).head.files()), name)
+    return FileResponse(io.BytesIO(content), as_attachment=True, filename=f"{slugify(name) or 'variant'}.zip")
+
+
+def _steps(template: Mapping[str, Data]) -> list[dict[str, Data]]:
+    return list(template.get("steps") or ())
+
+
+def _with_step(template: Mapping[str, Data], kind: str, step: dict[str, Data]) -> dict[str, Data]:
+    """In place of the last step of its kind for the same invoke, or else at the end."""
+    steps = _steps(template)
+    alike = [index for index, other in enumerate(steps) if other.get(kind) == step[kind]]
+    at = alike[-1] if alike else len(steps)
+    return {**template, "steps": [*steps[:at], step, *steps[at + 1 :]]}
+
+
+def _marks(view: TemplateView, query: dict[str, str]) -> Marks:
+    marks = {}
+    for node in view.outline.root.walk() if view.outline else ():
+        effects = ", ".join(dict.fromkeys(view.changes.get(node.id, ())))
+        href = f"?{urlencode({**query, 'invoke': node.id})}#step" if node.kind == "invoke" else ""
+        is_chosen = view.chosen is not None and view.chosen.id == node.id
+        marks[node.id] = Mark("selected" if is_chosen else "changed" if effects else None, badge=effects, href=href)
+    return Marks(marks)

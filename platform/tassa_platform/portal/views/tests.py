@@ -1,0 +1,177 @@
+"""The second layer: the list of tests, the editor of one, and sets."""
+
+import re
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.text import capfirst
+from markupsafe import Markup
+from msgspec.structs import replace
+
+from tassa.contracts.fields import Data
+from tassa.errors import TassaError
+from tassa.files import Files
+from tassa.runner.planning import Selection
+from tassa.shards.confinement import confined
+from tassa_platform.portal.drafts import StepDraft, TestDraft
+from tassa_platform.portal.jobs.survey import Survey, as_mapping, as_xml, survey
+from tassa_platform.portal.jobs.trials import Trial, accepting, try_assertion
+from tassa_platform.portal.pages import Visit, reported_on, tenant_page
+from tassa_platform.portal.views.entries import NamedForm, asked_for, save_entry
+from tassa_platform.portal.views.files import seen_revision
+from tassa_platform.portal.views.projects import SECTION
+from tassa_platform.portal.views.runs import ORIGIN, run_of
+from tassa_platform.projects.entries import entries_of, put_entry
+from tassa_platform.projects.models import Project
+from tassa_platform.runs.lifecycle import start_run
+from tassa_platform.runs.models import Kind, StoredCase
+from tassa_platform.runs.packing import column_text
+from tassa_platform.tenants.models import Role
+
+_STEP_ACTION = re.compile(r"(\w+):s([0-9]{1,5})(?:\.(with|expect))?")
+_RUNS_SEARCHED = 20
+
+
+class SetForm(NamedForm):
+    shared = forms.BooleanField(required=False, label="Instances survive from one test to the next")
+
+
+@tenant_page(SECTION)
+def list_tests(visit: Visit, pk: UUID) -> HttpResponse:
+    project = visit.actor.get(Project, pk)
+    head = project.head
+    page = visit.page_of(entries_of(head, "tests"), 100)
+    last: dict[str, StoredCase] = {}
+    for case in _recent_cases(project).filter(test__in=[entry.name for entry in page]).defer("data", "reason"):
+        kept = last.setdefault(case.test, case)
+        if kept.run_id == case.run_id and kept.verdict == "pass":
+            last[case.test] = case
+    sets = [(entry.name, _members(entry.value)) for entry in entries_of(head, "sets")]
+    rows = [(entry, last.get(entry.name)) for entry in page]
+    return visit.show("tests/list", project=project, page=page, rows=rows, sets=sets)
+
+
+@tenant_page(SECTION, write=Role.MEMBER)
+def edit_test(visit: Visit, pk: UUID) -> HttpResponse:
+    """Every button posts the whole draft. Only saving changes the project."""
+    project, posted = visit.actor.get(Project, pk), visit.request.POST.dict()
+    head, name = seen_revision(visit, project), visit.request.GET.get("name", "")
+    form = visit.form(NamedForm, initial={"base": head.number, "name": name})
+    files = dict(head.files())
+    if not visit.posted:
+        entry = asked_for(visit, head, "tests")
+        value = entry.value if entry else {"template": visit.request.GET.get("template", "")}
+        known = confined(survey, files, [step["call"] for step in value.get("steps") or () if "call" in step], name)
+        draft = TestDraft.of(value, known.operations) if entry else _first_draft(value["template"], known)
+    else:
+        known = confined(survey, files, [each for key, each in posted.items() if key.endswith(".call")], name)
+        draft, action = TestDraft.read(posted, known.operations), posted.get("action", "")
+        if action not in ("save", "run"):
+            form.errors.clear()
+            with reported_on(form):
+                _edit(draft, action, posted, known, files, project)
+        elif form.is_valid():
+            with reported_on(form):
+                return _save(visit, project, form, draft, action == "run")
+    context = {"form": form, "draft": draft, "survey": known, "templates": head.contents["templates"]}
+    return visit.show("tests/edit", project=project, name=name, story=Markup(known.story), tab="Tests", **context)
+
+
+@tenant_page(SECTION, None, Role.MEMBER)
+def accept_response(visit: Visit, pk: UUID, position: int) -> HttpResponse:
+    run = run_of(visit, pk)
+    case = get_object_or_404(run.cases, position=position).result
+    with visit.attempt():
+        value = confined(accepting, dict(run.revision.files()), case.test, case.steps)
+        put_entry(visit.actor, run.project, "tests", case.test, value, base=run.revision.number)
+        done = "The response is now what the test expects. Clear the fields that may differ from run to run."
+        return visit.go("test", run.project_id, name=case.test, done=done)
+    return visit.go("case", pk, position)
+
+
+@tenant_page(SECTION, write=Role.MEMBER)
+def edit_set(visit: Visit, pk: UUID) -> HttpResponse:
+    project = visit.actor.get(Project, pk)
+    head = project.head
+    entry = asked_for(visit, head, "sets")
+    others = dict(entry.value) if entry and isinstance(entry.value, dict) else {}
+    shared = (others.pop("shared", "") or "").lower() in ("true", "yes", "on")
+    form = visit.form(SetForm, initial={"base": head.number, "name": entry and entry.name, "shared": shared})
+    members = visit.request.POST.getlist("test") if visit.posted else _members(entry.value) if entry else []
+    action, _, at = visit.request.POST.get("action", "").partition(":s")
+    if action == "save" and form.is_valid():
+        with reported_on(form):
+            value = others | {"tests": members} | ({"shared": True} if form.cleaned_data["shared"] else {})
+            save_entry(visit, project, "sets", form, value if len(value) > 1 else members)
+            return visit.go("tests", pk, done=f"{form.cleaned_data['name']} is saved.")
+    elif action != "save":
+        form.errors.clear()
+        if action == "add":
+            members.append(visit.request.POST.get("another", ""))
+        elif at.isdecimal():
+            _rearrange(members, action, int(at[:5]))
+    context = {"form": form, "members": members, "tests": head.contents["tests"], "entry": entry}
+    return visit.show("tests/set", project=project, tab="Tests", **context)
+
+
+def _first_draft(template: str, known: Survey) -> TestDraft:
+    steps = [StepDraft.of({"call": target}, known.operations) for target in known.targets[:1]]
+    return TestDraft({"template": template}, steps, {})
+
+
+def _save(visit: Visit, project: Project, form: NamedForm, draft: TestDraft, then_run: bool) -> HttpResponse:
+    name = form.cleaned_data["name"]
+    revision = save_entry(visit, project, "tests", form, draft.value())
+    if then_run:
+        with visit.attempt():
+            return visit.go("run", start_run(visit.actor, revision, Selection(tests=(name,)), origin=ORIGIN).pk)
+    return visit.go("test", project.pk, name=name, done=f"{name} is saved.")
+
+
+def _edit(draft: TestDraft, action: str, posted: dict[str, str], known: Survey, files: Files, project: Project) -> None:
+    if action == "add-call":
+        draft.steps.append(StepDraft.of({"call": posted.get("new.call", "")}, known.operations))
+    elif action == "add-assert":
+        draft.steps.append(StepDraft("assert"))
+    elif (match := _STEP_ACTION.fullmatch(action)) and int(match[2]) < len(draft.steps):
+        verb, step, key = match[1], draft.steps[int(match[2])], match[3]
+        if verb == "try":
+            step.trial = _trial(project, posted, step, files)
+        elif verb == "switch" and key in step.messages:
+            job = as_mapping if step.messages[key].is_text else as_xml
+            step.messages[key].switch(lambda value: confined(job, files, step.lines["call"], key, value))
+        else:
+            _rearrange(draft.steps, verb, int(match[2]))
+
+
+def _rearrange(items: list[Any], verb: str, at: int) -> None:
+    if at < len(items) and verb in ("up", "down", "remove"):
+        item = items.pop(at)
+        if verb != "remove":
+            items.insert(max(at - 1, 0) if verb == "up" else at + 1, item)
+
+
+def _trial(project: Project, posted: dict[str, str], step: StepDraft, files: Files) -> Trial:
+    """Against the last case of this test, or else the project's last case."""
+    cases = _recent_cases(project)
+    case = cases.filter(test=column_text(posted.get("name", ""))).first() or cases.first()
+    if case is None:
+        return Trial("warning", "Nothing has run yet. Save and run the test, and then try assertions against that run.")
+    try:
+        trial = confined(try_assertion, files, step.value(), case.result.trace)
+    except TassaError as error:
+        return Trial("error", capfirst(error.problem))
+    return replace(trial, text=f"{trial.text} (in the last run of {case.name})")
+
+
+def _recent_cases(project: Project) -> QuerySet[StoredCase]:
+    runs = project.runs.filter(kind=Kind.TEST).values("pk")[:_RUNS_SEARCHED]
+    return StoredCase.objects.filter(run__in=runs).order_by("-run__created", "position")
+
+
+def _members(value: Data) -> list[str]:
+    return list(value["tests"] if isinstance(value, dict) else value)

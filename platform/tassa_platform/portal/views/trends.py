@@ -1,0 +1,53 @@
+"""A project's runs over time, and two runs side by side."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+
+from tassa.reports.html.charts import bars, lines
+from tassa_platform.portal import history
+from tassa_platform.portal.pages import Visit, tenant_page
+from tassa_platform.portal.views.runs import SECTION, listed, run_of, show_run
+from tassa_platform.projects.models import Project
+from tassa_platform.runs.models import Kind, Status
+
+
+@tenant_page("Projects")
+def trends(visit: Visit, pk: UUID) -> HttpResponse:
+    project = visit.actor.get(Project, pk)
+    runs = history.recent_runs(project)
+    labels = [f"{run.created:%d %b %H:%M}" for run in runs]
+    verdicts = {
+        "pass": [run.passed for run in runs],
+        "known defect": [run.known_defects for run in runs],
+        "inconclusive": [run.inconclusive for run in runs],
+        "error": [run.errors for run in runs],
+        "fail": [run.failed for run in runs],
+    }
+    seconds = [(run.finished - run.started).total_seconds() if run.started and run.finished else None for run in runs]
+    coverage = {"activities": [run.coverage for run in runs]}
+    return visit.show(
+        "projects/trends",
+        project=project,
+        runs=runs,
+        verdicts=bars(labels, verdicts, title="Verdicts of each run", unit="cases"),
+        coverage=lines(labels, coverage, title="Coverage of each run", unit="%"),
+        time=lines(labels, {"from start to end": seconds}, title="Time of each run", unit="seconds"),
+        flaky=history.flaky_cases(runs),
+        troubled=history.troubled_cases(runs),
+    )
+
+
+@tenant_page(SECTION)
+def comparison(visit: Visit, pk: UUID) -> HttpResponse:
+    """With the run named by `with`, or else the one before."""
+    run = run_of(visit, pk, kind=Kind.TEST)
+    others = listed(run.project.runs.filter(kind=Kind.TEST, status=Status.FINISHED).exclude(pk=run.pk))
+    chosen = visit.request.GET.get("with")
+    other = visit.actor.get(others, chosen) if chosen else others.filter(created__lt=run.created).first()
+    if other is None:
+        return show_run(visit, "runs/comparison", run, others=others[:50])
+    before, after = sorted([other, run], key=lambda each: each.created)
+    shifted, same = history.compare(before, after)
+    context = {"other": other, "before": before, "after": after, "same": same, "page": visit.page_of(shifted, 200)}
+    return show_run(visit, "runs/comparison", run, others=others[:50], **context)
