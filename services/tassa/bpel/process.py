@@ -21,7 +21,7 @@ class Origin:
     branches: dict[str, BranchRef] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ProcessFile:
     """`name` is the process's own, unless several files of the project share it: then it comes from the path."""
 

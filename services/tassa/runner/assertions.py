@@ -1,18 +1,19 @@
 """The `assert` step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lxml import etree
 from msgspec.structs import replace
 
-from tassa.bpel.declarations import WHOLE
+from tassa.bpel.declarations import WHOLE, Variable
 from tassa.bpel.process import Process
 from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.messages import Message
 from tassa.contracts.wsdl import Part
 from tassa.events.results import Assertion
 from tassa.project.assertions import variable_named
+from tassa.project.functions import Scope
 from tassa.project.nodes import Node
 from tassa.project.operators import number
 from tassa.project.payloads import Pattern
@@ -22,6 +23,7 @@ from tassa.runner.judging import compared
 from tassa.runner.records import Record
 from tassa.runner.scenes import Scene
 from tassa.xml.nodes import detached
+from tassa.xml.parser import Element
 
 
 def assert_expression(step: AssertExpression, scene: Scene) -> None:
@@ -123,6 +125,13 @@ def _of_variable(
         )
         return
     parts = {variable.name if key == WHOLE else key: detached(part) for key, part in found.parts.items()}
+    yield from judge_variable(step, name, variable, process, parts, scene)
+
+
+def judge_variable(
+    step: AssertInstance, name: Node, variable: Variable, process: Process, parts: Mapping[str, Element], scene: Scope
+) -> Iterator[Assertion]:
+    """A variable that is not a message has one part, under its own name. The parts may be moved."""
     if step.expect:
         declared = (
             variable.message_type.parts

@@ -42,9 +42,12 @@ class Arrival:
 
 @dataclass(eq=False, slots=True)
 class Playing:
+    """`struck` means that the process made the call, but an injected fault may have kept it from the mock."""
+
     mock: Mock
     scene: Scene
     used: Counter[Rule] = field(default_factory=Counter)
+    struck: bool = False
 
 
 class Mocks:
@@ -61,6 +64,9 @@ class Mocks:
                 self.playing[channel] = playing
             if mock in scene.test.required:
                 self._required.append(playing)
+
+    def expects(self, channel: Channel) -> bool:
+        return channel in self.playing or channel in self._case.casting.awaited
 
     def take(self, arrival: Arrival) -> bool:
         """False if the test has neither a mock nor an await for it."""
@@ -102,7 +108,7 @@ class Mocks:
                 problem = f"{arrival.sender}, and no `await` took that request; add one, or mock the operation"
                 raise Ended("fail", problem, None, arrival.call.activity)
         for playing in reversed(self._required):
-            if not playing.used:
+            if not playing.used and not playing.struck:
                 label = playing.mock.target.label
                 raise Ended(
                     "fail", f"the mock {label} was never called; remove it if that is right", playing.mock.place

@@ -24,14 +24,15 @@ class Partners:
         self._reply_addresses: dict[tuple[str, str, str], str] = {}
 
     def take(self, call: PartnerCall, answer: Answer) -> None:
-        forward = partial(self._route, call)
-        if not (
-            call.address
-            and self._detours.take(
-                call.process, call.operation, call.message, call.address, call.session, forward, answer
-            )
-        ):
+        if call.address is None:
+            self._route(call, None, call.message, answer)
+            return
+        channel, mocks = (call.process, call.link, call.operation.name), self._case.mocks
+        about = call.process, call.operation, call.message, call.address, call.session
+        if not self._detours.take(*about, partial(self._route, call), answer, scripted=mocks.expects(channel)):
             self._route(call, call.address, call.message, answer)
+        elif playing := mocks.playing.get(channel):
+            playing.struck = True
 
     @cached_property
     def _detours(self) -> Detours:

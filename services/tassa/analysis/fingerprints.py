@@ -1,0 +1,225 @@
+"""All that a test's verdict can depend on, as a digest of each thing by the name that a user knows it by."""
+
+import functools
+import hashlib
+import os
+import posixpath
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+import tassa
+from tassa.contracts.catalog import Contracts
+from tassa.errors import InputError
+from tassa.project.loading import test_files
+from tassa.project.model import Project
+from tassa.project.steps import Call, Run, Test
+from tassa.project.values import Value
+from tassa.runner.casting import Casting, cast
+from tassa.runner.snapshots import SNAPSHOTS
+
+#: Files that a process or a contract can name. Those that we cannot trace to one count for all.
+_FOR_PROCESSES = (".wsdl", ".xsd", ".xsl", ".xslt", ".xml", ".xq", ".xqy", ".xquery", ".endpoint", ".properties")
+_FOR_OPENAPI = (".json", ".yaml", ".yml")
+_SETTINGS = ("namespaces", "imports", "partners", "conditions", "mocks", "timeout", "partner_timeout")
+
+
+class Fingerprints:
+    def __init__(self, project: Project, engine: str, seed: int) -> None:
+        self._project = project
+        self._seed = seed
+        self._files: dict[str, str] = {}
+        limits = {name: value for name, value in os.environ.items() if name.startswith("TASSA_MAX_")}
+        self._common = {
+            "the engine": engine,
+            "the seed": str(seed),
+            "the dialect": project.composition.dialect.name,
+            "a limit": _digest(limits),
+            "TASSA itself": _own_version(),
+            **{f"`{key}`": _digest(project.sections[key].data()) for key in _SETTINGS if key in project.sections},
+        }
+
+    def of(self, test: Test) -> dict[str, str]:
+        project = self._project
+        casting = self.casting(test)
+        tests = list(
+            dict.fromkeys(_with_ancestors([test, *(each.test for each in test.walk() if isinstance(each, Run))]))
+        )
+        found = dict(self._common)
+        for each in tests:
+            found[f"the test {each.name}"] = _digest(each.node.data())
+            if each.rows:
+                found[f"the data of {each.name}"] = _digest(
+                    [{key: cell.data() for key, cell in row.items()} for row in each.rows]
+                )
+        found[f"the template {test.template}"] = _digest(
+            [node.data() for node in project.templates[test.template].nodes]
+        )
+        for name in self.services(test) & project.services.keys():
+            entry = project.services[name]
+            settings = [each.written for each in (entry.url, *entry.tls.values()) if each]
+            found[f"the service {name}"] = _digest([entry.node.data(), settings])
+        found |= {
+            f"the partner {name}": _digest((url := project.partners[name]) and url.written) for name in casting.partners
+        }
+        found |= {path: self._file(path) for path in self._paths(test, casting)}
+        return found | self._outside(tests)
+
+    def casting(self, test: Test) -> Casting:
+        return cast(self._project, test, self._project.variant(test.template, self._seed))
+
+    def services(self, test: Test) -> set[str]:
+        """The services and live partners that the test calls or plays."""
+        casting = self.casting(test)
+        targets = (*casting.called, *(mock.target for mock in test.mocks))
+        entries = (*casting.played, *filter(None, (each.entry for each in targets)))
+        named = {name for _, name, _ in casting.awaited if name in self._project.services}
+        return {*(entry.name for entry in entries), *casting.partners, *named}
+
+    def _paths(self, test: Test, casting: Casting) -> Iterator[str]:
+        project = self._project
+        if casting.uses_engine:
+            for name in self._reached(test, casting):
+                process = project.composition.processes[name]
+                yield from (process.path, *process.contracts.paths)
+            yield from self._untraced
+        for name in self.services(test) & project.services.keys():
+            spec = project.services[name].spec
+            if spec.wsdl:
+                yield from self._contracts(spec.wsdl).paths
+            elif spec.openapi:
+                yield from self._referenced(spec.openapi)
+        if SNAPSHOTS in project.files and any(isinstance(step, Call) and step.oracle for step in test.walk()):
+            yield SNAPSHOTS
+
+    def _reached(self, test: Test, casting: Casting) -> set[str]:
+        """The processes that the test calls, and all that offer an operation that those may still invoke."""
+        project = self._project
+        variant = project.variant(test.template, self._seed)
+        shared = any(each.shared and test in each.tests for each in project.sets.values())
+        pending = list(variant.processes) if shared else [each.process for each in casting.called if each.process]
+        pending += [process for mock in test.mocks for process, _, _ in mock.target.channels if process]
+        reached: set[str] = set()
+        while pending:
+            if (name := pending.pop()) not in reached:
+                reached.add(name)
+                wanted = {each.request.operation.name for each in variant.processes[name].invokes}
+                pending += [
+                    other
+                    for other, each in variant.processes.items()
+                    if wanted & {one.operation.name for one in each.inbound}
+                ]
+        return reached
+
+    @functools.cached_property
+    def _untraced(self) -> list[str]:
+        project = self._project
+        traced = {path for each in project.composition.processes.values() for path in each.contracts.paths}
+        traced |= {
+            path
+            for each in project.services.values()
+            if each.spec.wsdl
+            for path in self._contracts(each.spec.wsdl).paths
+        }
+        candidates = [path for path in project.files if path.lower().endswith(_FOR_PROCESSES)]
+        # Any WSDL may hold the binding of a port type; an XML file matters only to a process or stylesheet that names it.
+        sources = [each.path for each in project.composition.processes.values()] + [
+            path for path in candidates if ".xs" in path.lower()
+        ]
+        text = b"".join(self._content(path) for path in sources)
+        return [
+            path
+            for path in candidates
+            if (path not in traced or self._binds_for_others(path))
+            and (
+                not path.lower().endswith(".xml")
+                or path.endswith("deploy.xml")
+                or posixpath.basename(path).encode() in text
+            )
+        ]
+
+    def _binds_for_others(self, path: str) -> bool:
+        """Whether a process takes a port from this WSDL without importing it."""
+        composition = self._project.composition
+        for name, process in composition.processes.items():
+            ports = (
+                composition.port(name, link.name, role)
+                for link in process.partner_links
+                for role in ("myRole", "partnerRole")
+            )
+            if path not in process.contracts.paths and any(
+                port and path in (port.place.file, port.binding.place.file) for port in ports
+            ):
+                return True
+        return False
+
+    def _contracts(self, path: str) -> Contracts:
+        return self._project.composition.catalog.contracts([path])
+
+    def _referenced(self, start: str) -> set[str]:
+        """An OpenAPI description, and every file that it may name in a `$ref`."""
+        files = self._project.files
+        others = {path for path in files if path.lower().endswith(_FOR_OPENAPI)} - {*test_files(files)}
+        found, pending = set(), [start]
+        while pending:
+            found.add(path := pending.pop())
+            content = self._content(path).replace(b"\0", b"").replace(b"%20", b" ")
+            pending += [each for each in others - found if posixpath.basename(each).encode() in content]
+        return found
+
+    def _outside(self, tests: list[Test]) -> dict[str, str]:
+        """The environment variables and secrets that are named. A secret's digest is made slow to guess from."""
+        project = self._project
+        holders = [*tests, *(project.services[name] for name in self.services(tests[0]) & project.services.keys())]
+        expressions = [
+            each for holder in (*holders, *filter(None, project.partners.values())) for each in holder.expressions
+        ]
+        expressions += [each for one in project.conditions.values() for each in one.pre + one.post]
+        cells = (
+            cell
+            for test in tests
+            for row in test.rows
+            for cell in row.values()
+            if not isinstance(cell.value, str) or "${" in cell.value
+        )
+        expressions += [each for cell in cells for each in Value(cell).expressions]
+        found = {}
+        for expression in expressions:
+            for source, values in (("env", project.env), ("secrets", project.secrets)):
+                names = {key for name, key in expression.references if name == source and key}
+                if (source, None) in expression.references and f"{source}[" in expression.text and not names:
+                    names = set(values)
+                found |= {f"{source}.{name}": _slow_digest(name, values.get(name)) for name in names}
+        return found
+
+    def _file(self, path: str) -> str:
+        if path not in self._files:
+            self._files[path] = _digest(self._content(path))
+        return self._files[path]
+
+    def _content(self, path: str) -> bytes:
+        try:
+            return self._project.files[path]
+        except InputError as error:
+            return error.problem.encode()
+
+
+def _with_ancestors(tests: Iterable[Test]) -> Iterator[Test]:
+    for test in tests:
+        yield test
+        yield from _with_ancestors(filter(None, [test.parent]))
+
+
+def _digest(data: object) -> str:
+    return hashlib.blake2b(msgspec.msgpack.encode(data), digest_size=12).hexdigest()
+
+
+@functools.cache
+def _slow_digest(name: str, value: str | None) -> str:
+    return hashlib.scrypt(repr(value).encode(), salt=name.encode(), n=2**12, r=8, p=1, dklen=8).hex()
+
+
+def _own_version() -> str:
+    """Installing another release, or another commit, rewrites the package's files."""
+    return str(Path(tassa.__file__).stat().st_mtime_ns)

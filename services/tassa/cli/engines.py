@@ -1,0 +1,55 @@
+"""Runs a plan on the engine that the command line names."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tassa.adapters.direct import DirectTransport
+from tassa.engines.embedded.engine import EmbeddedEngine
+from tassa.engines.protocol import Engine
+from tassa.events.results import CaseResult
+from tassa.files import write_file
+from tassa.project.model import Project
+from tassa.runner.execution import execute
+from tassa.runner.planning import Plan
+from tassa.runner.running import Runner
+from tassa.runner.snapshots import SNAPSHOTS
+
+
+@dataclass(frozen=True)
+class EngineChoice:
+    name: str
+    ode_url: str | None = None
+    war: Path | None = None
+
+
+def run_locally(
+    project: Project, plan: Plan, choice: EngineChoice, jobs: int = 1, accept_into: Path | None = None
+) -> Iterator[CaseResult]:
+    """With `accept_into`, replies become the snapshots of the project in that folder."""
+    with contextlib.ExitStack() as stack:
+        transport = stack.enter_context(contextlib.closing(DirectTransport()))
+
+        def runner(engine: Engine) -> Runner:
+            stack.callback(engine.close)
+            return stack.enter_context(Runner(project, engine, transport, plan.outline.seed, accept=bool(accept_into)))
+
+        first = runner(_ode(choice) if choice.name == "ode" else EmbeddedEngine())
+        if choice.name == "both":
+            from tassa.runner.comparison import compare
+
+            second = runner(_ode(choice))
+            for batch in plan.batches:
+                for embedded, ode in zip(list(first.run(batch)), second.run(batch), strict=True):
+                    yield compare(embedded, ode, project.composition)
+        else:
+            yield from execute(first, plan.batches, jobs)
+        if accept_into and first.snapshots.changed:
+            write_file(accept_into / SNAPSHOTS, first.snapshots.content())
+
+
+def _ode(choice: EngineChoice) -> Engine:
+    from tassa.engines.ode.engine import OdeEngine
+
+    return OdeEngine(choice.ode_url, choice.war)

@@ -1,0 +1,143 @@
+"""One `tassa run`, from the project's files to the reports."""
+
+import gc
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+from msgspec import structs
+
+from tassa.analysis.regression import History, Regression, read_history
+from tassa.cli.engines import EngineChoice, run_locally
+from tassa.cli.progress import Progress
+from tassa.errors import InputError
+from tassa.events.results import CaseResult, Impact, Outline, RunResult
+from tassa.files import read_files, write_file
+from tassa.project.local import load_local
+from tassa.project.model import Project
+from tassa.reports import console
+from tassa.runner.conclusion import conclude
+from tassa.runner.planning import Selection, plan
+
+#: Past this many cases, those that pass get no line of their own.
+_MOST_LISTED = 200
+_HISTORY = Path(".tassa", "last-run.json")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOrder:
+    source: Path
+    selection: Selection
+    engine: EngineChoice
+    seed: int
+    jobs: int
+    dialect: str | None
+    environment: str | None
+    changed: bool
+    changed_services: tuple[str, ...]
+    accept: bool
+    remote: str | None
+    output: str
+    junit: Path | None
+    html: Path | None
+
+
+def carry_out(order: RunOrder) -> int:
+    """Returns the exit status."""
+    _refuse_contradictions(order)
+    with Progress("cases") as progress:
+        watcher = _Watcher(progress, order.output == "console")
+        run, project = _run_remotely(order, watcher) if order.remote else _run_here(order, watcher)
+    if order.output == "json":
+        from tassa.reports.json import json_report
+
+        sys.stdout.buffer.writelines(json_report(run))
+    else:
+        click.echo("\n".join(console.closing_lines(run)))
+    if order.junit:
+        from tassa.reports.junit import junit_report
+
+        write_file(order.junit, junit_report(run))
+    if order.html:
+        from tassa.reports.html.page import render_html
+
+        write_file(order.html, render_html(run, project or load_local(order.source, order.dialect)).encode())
+    return run.exit_status
+
+
+class _Watcher:
+    def __init__(self, progress: Progress, speaks: bool) -> None:
+        self._progress = progress
+        self._speaks = speaks
+        self._lists_all = True
+
+    def outline(self, outline: Outline, impacts: tuple[Impact, ...] = ()) -> None:
+        self._progress.total, self._lists_all = len(outline.cases), len(outline.cases) <= _MOST_LISTED
+        if self._speaks:
+            click.echo("\n".join([*map(console.impact_line, impacts), console.heading(outline), ""]))
+
+    def case(self, case: CaseResult) -> None:
+        if self._speaks and (self._lists_all or case.verdict != "pass" or case.disagreement):
+            self._progress.clear()
+            click.echo("\n".join(console.case_lines(case)))
+        self._progress.advance()
+
+
+def _run_here(order: RunOrder, watcher: _Watcher) -> tuple[RunResult, Project]:
+    project = load_local(order.source, order.dialect, order.environment)
+    chosen = plan(project, order.selection, engine=order.engine.name, seed=order.seed)
+    saved = order.source / _HISTORY
+    regression = Regression(project, chosen, read_history(saved.read_bytes()) if saved.is_file() else History())
+    impacts: tuple[Impact, ...] = ()
+    if order.changed or order.changed_services:
+        chosen, impacts = regression.narrowed(order.changed_services)
+    watcher.outline(chosen.outline, impacts)
+    # The model lives as long as the run, so the collector need not walk it again and again.
+    gc.freeze()
+    cases = []
+    try:
+        for case in run_locally(project, chosen, order.engine, order.jobs, order.source if order.accept else None):
+            cases.append(case)
+            watcher.case(case)
+    finally:
+        gc.unfreeze()
+    run = conclude(chosen.outline, cases)
+    if order.source.is_dir():
+        _save(saved, regression.history_after(run))
+    return structs.replace(run, impacts=impacts, changes=regression.changes(run)), project
+
+
+def _run_remotely(order: RunOrder, watcher: _Watcher) -> tuple[RunResult, None]:
+    from tassa.cli.remote import run_remote
+
+    run = run_remote(
+        order.remote or "",
+        read_files(order.source),
+        order.selection,
+        engine=order.engine.name,
+        seed=order.seed,
+        dialect=order.dialect,
+        on_outline=watcher.outline,
+        on_case=watcher.case,
+        name=order.source.resolve().stem,
+    )
+    return run, None
+
+
+def _save(path: Path, history: bytes) -> None:
+    try:
+        write_file(path, history)
+        path.with_name(".gitignore").write_text("*\n")
+    except OSError as error:
+        click.echo(f"note: this run is not kept for --changed, since {path.parent}: {error.strerror}", err=True)
+
+
+def _refuse_contradictions(order: RunOrder) -> None:
+    changed = order.changed or bool(order.changed_services)
+    if order.remote and (changed or order.accept):
+        raise InputError("--changed and --accept work on this machine's files; drop them, or drop --remote")
+    if changed and order.selection.min_coverage is not None:
+        raise InputError("--min-coverage needs every test to run; drop it, or drop --changed")
+    if (changed or order.accept) and order.source.is_file():
+        raise InputError("--changed and --accept keep files in the project; unzip it, and name the folder")

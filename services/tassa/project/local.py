@@ -1,0 +1,17 @@
+"""A project on this machine, whose expressions see its environment."""
+
+import os
+from pathlib import Path
+
+from tassa.files import read_files
+from tassa.project.loading import load_project
+from tassa.project.model import Project
+
+_SECRET = "TASSA_SECRET_"
+
+
+def load_local(source: Path, dialect: str | None = None, environment: str | None = None) -> Project:
+    """`${secrets.NAME}` is the variable TASSA_SECRET_NAME, or else the variable NAME, as CI systems set it."""
+    env = dict(os.environ)
+    secrets = env | {name.removeprefix(_SECRET): value for name, value in env.items() if name.startswith(_SECRET)}
+    return load_project(read_files(source), dialect=dialect, environment=environment, env=env, secrets=secrets)

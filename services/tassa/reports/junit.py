@@ -1,0 +1,58 @@
+"""A run as JUnit XML. Whatever makes the run fail is a failure or an error here too, so that CI cannot show it green."""
+
+import re
+from collections.abc import Sequence
+
+from lxml import etree
+
+from tassa.events.results import CaseResult, RunResult
+from tassa.xml.parser import Element
+
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def junit_report(run: RunResult) -> bytes:
+    root = etree.Element("testsuites", name="tassa")
+    suites: dict[str, list[CaseResult]] = {}
+    for case in run.cases:
+        suites.setdefault(case.set or "tests", []).append(case)
+    for name, cases in suites.items():
+        _suite(root, name, cases)
+    if run.problems:
+        gates = _add(root, "testsuite", name="gates")
+        for problem in run.problems:
+            _add(
+                _add(gates, "testcase", name=problem, classname="gates", time="0"), "failure", problem, message=problem
+            )
+    for holder in (*root, root):
+        tests = list(holder.iter("testcase"))
+        holder.set("tests", str(len(tests)))
+        holder.set("time", f"{sum(float(each.get('time', 0)) for each in tests):.3f}")
+        for attribute, tag in _COUNTED.items():
+            holder.set(attribute, str(sum(1 for _ in holder.iter(tag))))
+    return etree.tostring(root, xml_declaration=True, encoding="UTF-8", pretty_print=True)
+
+
+def _suite(root: Element, name: str, cases: Sequence[CaseResult]) -> None:
+    suite = _add(root, "testsuite", name=name, timestamp=cases[0].started[:19])
+    for case in cases:
+        test = _add(suite, "testcase", name=case.name, classname=name, time=f"{case.execution_ms / 1000:.3f}")
+        if case.place:
+            test.set("file", _NOT_XML.sub("\ufffd", case.place.file))
+            test.set("line", str(case.place.line))
+        detail = f"{case.reason}\n\nrequest: {case.request}\nresponse: {case.response}"
+        if case.known_defect:
+            _add(test, "skipped", detail, message=f"known defect: {case.known_defect}")
+        elif case.verdict != "pass":
+            _add(
+                test, "error" if case.verdict == "error" else "failure", detail, message=case.reason, type=case.verdict
+            )
+        if case.notes:
+            _add(test, "system-out", "\n".join(case.notes))
+
+
+def _add(parent: Element, tag: str, text: str | None = None, **attributes: str) -> Element:
+    element = etree.SubElement(parent, tag, {key: _NOT_XML.sub("\ufffd", value) for key, value in attributes.items()})
+    element.text = text and _NOT_XML.sub("\ufffd", text)
+    return element

@@ -1,0 +1,31 @@
+"""Runs a plan on this machine."""
+
+from collections.abc import Iterator, Sequence
+
+from tassa.events.results import CaseResult
+from tassa.runner.planning import Batch
+from tassa.runner.running import Runner
+from tassa.runner.spreading import spread
+
+
+def execute(runner: Runner, batches: Sequence[Batch], jobs: int = 1) -> Iterator[CaseResult]:
+    """With several jobs, the cases that listen on a fixed port come last, on threads that share that port."""
+    if jobs < 2 or runner.engine.real_time or runner.snapshots.accepting:
+        for batch in batches:
+            yield from runner.run(batch)
+        return
+    for results in spread(lambda batch: list(runner.run(batch)), [each for each in batches if not each.ports], jobs):
+        yield from results
+    if listening := [each for each in batches if each.ports]:
+        yield from _overlapping(runner, listening, 1 if runner.project.composition.processes else jobs)
+
+
+def _overlapping(runner: Runner, batches: Sequence[Batch], threads: int) -> Iterator[CaseResult]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for results in pool.map(lambda batch: list(runner.run(batch)), batches):
+            yield from results
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
