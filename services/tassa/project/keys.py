@@ -21,7 +21,7 @@ TLS = ("ca", "certificate", "key", "password")
 
 FIT = ("when", "xpath")
 ANSWER = ("reply", "fault", "headers", "after", "callback")
-RULE = (*FIT, *ANSWER, "times")
+RULE = (*FIT, *ANSWER, "times", "only")
 FAULT = ("name", "detail")
 CALLBACK = ("operation", "with", "headers", "after")
 

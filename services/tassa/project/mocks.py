@@ -62,6 +62,7 @@ def _rule(node: Node, target: Target, reading: Reading) -> Rule:
         xpaths=reading.xpaths(given.get("xpath")),
         response=read_response(node, target, reading),
         times=given["times"].integer(1) if "times" in given else None,
+        only=frozenset(each.text() for each in given["only"].one_or_more()) if "only" in given else frozenset(),
     )
 
 

@@ -40,6 +40,8 @@ class Rule(Part, frozen=True, kw_only=True):
     xpaths: tuple[XPath, ...]
     response: Response
     times: int | None
+    #: The tests and cases that the rule is for, or empty for all.
+    only: frozenset[str] = frozenset()
 
 
 class Mock(Part, frozen=True, kw_only=True):

@@ -79,7 +79,9 @@ class Targets:
             port_type = declared and (declared.my_role if role == "myRole" else declared.partner_role)
             assert port_type is not None
             contracts = self._composition.processes[process].contracts
-            self._soap[key] = SoapService(contracts, port_type, self._composition.port(*key))
+            self._soap[key] = SoapService(
+                contracts, port_type, self._composition.port(*key), catalog=self._composition.catalog
+            )
         return self._soap[key]
 
     def _of_service(self, node: Node, owner: str, name: str) -> Target:

@@ -73,6 +73,8 @@ class Mocks:
         playing, awaited = self.playing.get(arrival.channel), arrival.channel in self._case.casting.awaited
         if playing is None and not awaited:
             return False
+        if tap := self._case.runner.tap:
+            tap.arrived(arrival.channel, arrival.message, from_outside=arrival.incoming is not None)
         try:
             if playing and self._play(playing, arrival, awaited):
                 return True
@@ -126,7 +128,9 @@ class Mocks:
         request = View("the request", mock.target, arrival.message, True)
         scene = playing.scene.knowing(request=request)
         misses = []
-        for rule in mock.rules:
+        names = self._case.name, self._case.test.name
+        rules = [rule for rule in mock.rules if not rule.only or not rule.only.isdisjoint(names)]
+        for rule in rules:
             problems = [str(each) for each in rule.when.differences(arrival.message, scene)] if rule.when else []
             problems += filter(None, (each.problem(request.body, scene) for each in rule.xpaths))
             if not problems and playing.used[rule] == rule.times:
@@ -136,7 +140,7 @@ class Mocks:
                 continue
             playing.used[rule] += 1
             self.respond(rule.response, mock.target, arrival, arrival.claim.pop(), scene)
-            if awaited and any(not (each.when or each.xpaths or each.times) for each in mock.rules):
+            if awaited and any(not (each.when or each.xpaths or each.times) for each in rules):
                 # No request can get past this mock, so the test's awaits can only be meant to watch it.
                 arrival.claim, arrival.answered = [lambda outcome: None], True
                 self.inbox.append(arrival)
@@ -144,6 +148,9 @@ class Mocks:
         if awaited:
             return False
         activity = arrival.call.activity if arrival.call else None
+        if mock.rules and not rules:
+            problem = f"{arrival.sender}, and each rule of the mock is `only` for other tests; add or record one"
+            raise Ended("fail", problem, mock.place, activity)
         if not misses:
             raise Ended("fail", f"{arrival.sender}, which the test says is never called", mock.place, activity)
         rule, problems = min(misses, key=lambda miss: len(miss[1]))

@@ -100,6 +100,8 @@ class Partners:
         to = Destination(
             address=address, timeout=case.test.partner_timeout, reply_to=reply_to, session=reply_to and call.session
         )
+        if tap := case.runner.tap:
+            answer = tap.sent((call.process, call.link, call.operation.name), message, answer)
         service.call(case.runner.transport, to, call.operation.name, message, case.wire.tracked(answer))
         return True
 
@@ -111,6 +113,8 @@ class Partners:
 
         def take(incoming: Incoming, answer: Answer) -> None:
             operation = offered.operations[incoming.operation]
+            if tap := case.runner.tap:
+                tap.called_back((call.process, call.link, incoming.operation), incoming.message)
             if session := case.stage.session:
                 session.send(Request(call.process, None, operation, incoming.message, call.session), answer)
 

@@ -22,6 +22,7 @@ from tassa.runner.planning import Batch, Slot
 from tassa.runner.secrets import Secrets
 from tassa.runner.snapshots import Snapshots
 from tassa.runner.stage import Stage
+from tassa.runner.taps import Tap
 
 _LONGEST_TRACE = 50_000
 
@@ -44,6 +45,7 @@ class Runner:
         self.seed = seed
         self.secrets = Secrets()
         self.listeners = Listeners(transport)
+        self.tap: Tap | None = None
         self.snapshots = Snapshots(project.files, accepting=accept)
         self._prepared: dict[Test, _Prepared] = {}
         self._deployments: dict[Composition, Deployment | TassaError] = {}

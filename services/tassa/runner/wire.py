@@ -62,6 +62,8 @@ class Wire:
             answers=answers,
             conceal=self._case.secrets.add,
         )
+        if tap := self._case.runner.tap:
+            answer = tap.sent((None, entry.name, target.operation.name), message, answer)
         with entry.node.blamed():
             entry.service.call(self._case.runner.transport, to, target.operation.name, message, answer)
 
