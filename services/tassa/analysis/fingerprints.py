@@ -123,7 +123,7 @@ class Fingerprints:
             for path in self._contracts(each.spec.wsdl).paths
         }
         candidates = [path for path in project.files if path.lower().endswith(_FOR_PROCESSES)]
-        # Any WSDL may hold the binding of a port type; an XML file matters only to a process or stylesheet that names it.
+        # Any WSDL may hold a binding. An XML file matters only to a process or stylesheet that names it.
         sources = [each.path for each in project.composition.processes.values()] + [
             path for path in candidates if ".xs" in path.lower()
         ]
@@ -171,10 +171,10 @@ class Fingerprints:
     def _outside(self, tests: list[Test]) -> dict[str, str]:
         """The environment variables and secrets that are named. A secret's digest is made slow to guess from."""
         project = self._project
-        holders = [*tests, *(project.services[name] for name in self.services(tests[0]) & project.services.keys())]
-        expressions = [
-            each for holder in (*holders, *filter(None, project.partners.values())) for each in holder.expressions
-        ]
+        entries = [project.services[name] for name in self.services(tests[0]) & project.services.keys()]
+        expressions = [each for test in tests for each in test.expressions]
+        expressions += [each for entry in entries for each in entry.expressions]
+        expressions += [each for url in project.partners.values() if url for each in url.expressions]
         expressions += [each for one in project.conditions.values() for each in one.pre + one.post]
         cells = (
             cell
@@ -184,7 +184,7 @@ class Fingerprints:
             if not isinstance(cell.value, str) or "${" in cell.value
         )
         expressions += [each for cell in cells for each in Value(cell).expressions]
-        found = {}
+        found: dict[str, str] = {}
         for expression in expressions:
             for source, values in (("env", project.env), ("secrets", project.secrets)):
                 names = {key for name, key in expression.references if name == source and key}

@@ -51,10 +51,10 @@ class Regression:
         self._now = {self._key(*each): self._fingerprint(*each) for each in planned}
 
     def narrowed(self, changed_services: Collection[str]) -> tuple[Plan, tuple[Impact, ...]]:
-        """The plan without the tests that no change can affect. A set that is shared or gated runs whole or not at all."""
+        """The plan without the tests that no change can affect. A shared or gated set runs whole or not at all."""
         known = {*self._project.services, *self._project.partners}
-        for name in set(changed_services) - known:
-            raise InputError(f"unknown service or partner '{name}'; {suggest(name, known)}")
+        for unknown in set(changed_services) - known:
+            raise InputError(f"unknown service or partner '{unknown}'; {suggest(unknown, known)}")
         outline = self._plan.outline
         planned = dict.fromkeys((case.set, case.test) for case in outline.cases)
         impacts = {each: self._impact(*each, changed_services) for each in planned}

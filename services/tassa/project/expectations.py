@@ -28,7 +28,9 @@ def read_expectation(node: Node, target: Target, shape: Shape | None, reading: R
             )
         latest = given["expect_timeout"]
     fault = _fault(given["expect_fault"], target, reading) if "expect_fault" in given else None
-    detail = fault and fault.detail and reading.pattern(fault.shape or undeclared_detail(fault.detail), fault.detail)
+    detail = None
+    if fault and fault.detail:
+        detail = reading.pattern(fault.shape or undeclared_detail(fault.detail), fault.detail)
     headed = shape or target.operation.request
     return Expectation(
         place=node.place,

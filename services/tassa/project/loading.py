@@ -64,9 +64,8 @@ def build_project(
         raise entries[name].error(f"'{name}' is the name of a process too; give the service another")
     moved = {name: node for name, node in addresses.items() if name not in services}
     partners = read_partners(sections["partners"].mapping() | moved, composition)
-    settings = [
-        each for holder in (*services.values(), *filter(None, partners.values())) for each in holder.expressions
-    ]
+    settings = [each for entry in services.values() for each in entry.expressions]
+    settings += [each for url in partners.values() if url for each in url.expressions]
     check_names(settings, GIVEN_NAMES, services)
     targets = Targets(composition, services)
     reading = Reading(composition, targets, _prefixes(sections, composition), sections["requirements"].mapping())
@@ -143,7 +142,7 @@ def _prefixes(sections: Mapping[str, Node], composition: Composition) -> dict[st
     )
     called = {found[0].name for found in providers if found}
     prefixes = {"soap": "http://schemas.xmlsoap.org/soap/envelope/", "xsi": "http://www.w3.org/2001/XMLSchema-instance"}
-    for process in sorted(reversed(list(processes)), key=lambda each: each.name not in called):
+    for process in sorted(processes, key=lambda each: each.name in called)[::-1]:
         prefixes |= prefixes_at(process.root)
     return prefixes | {prefix: node.text() for prefix, node in sections["namespaces"].mapping().items()}
 

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from typing import final
 
 import yaml
 
@@ -21,6 +22,7 @@ _DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|s|sec|m|min|h|d)(?![a-z])\s*")
 _SECONDS = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
+@final
 class Node:
     """`value` is text, None, a list of nodes or a mapping of them. A mapping's value has the line of its key."""
 
@@ -87,9 +89,9 @@ class Node:
         """The node that a path into its data leads to, or the last one on the way."""
         node = self
         for step in path:
-            if (isinstance(node.value, dict) and isinstance(step, str) and step in node.value) or (
-                isinstance(node.value, list) and isinstance(step, int) and step < len(node.value)
-            ):
+            if isinstance(step, str):
+                node = node.value.get(step, node) if isinstance(node.value, dict) else node
+            elif isinstance(node.value, list) and step < len(node.value):
                 node = node.value[step]
         return node
 
@@ -104,7 +106,7 @@ class Node:
             raise self.at(error.path if isinstance(error, FieldError) else ()).error(error.problem) from None
 
     def _wrong(self, wanted: str) -> InputError:
-        kinds = {dict: "a mapping", list: "a list", str: f"'{str(self.value)[:60]}'"}
+        kinds: dict[type, str] = {dict: "a mapping", list: "a list", str: f"'{str(self.value)[:60]}'"}
         subject = f"'{self.key}'" if self.key else "this"
         return self.error(f"{subject} takes {wanted}, not {kinds.get(type(self.value), 'nothing')}")
 
@@ -158,8 +160,8 @@ def _check_nesting(content: bytes, path: str) -> None:
 
 
 def _explain(error: yaml.MarkedYAMLError, content: bytes) -> str:
-    lines = content.splitlines()
-    line = lines[error.problem_mark.line] if error.problem_mark and error.problem_mark.line < len(lines) else b""
+    number = error.problem_mark.line if error.problem_mark else 0
+    line = b"".join(content.splitlines()[number : number + 1])
     remedy = "check the indentation, and put quotes around a value that has ': ', '{', '*' or '${…}' in it"
     if b"\t" in line:
         remedy = "indent with spaces, not tabs"

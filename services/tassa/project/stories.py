@@ -59,13 +59,14 @@ class StoryReader:
         given, reading = node.mapping(), self._reading
         target = reading.targets.called(given["call"])
         operation, body = target.operation, given.get("with") or Node({}, node.place)
+        common["name"] = common["name"] or operation.name
         return Call(
             target=target,
             payload=reading.payload(operation.request, body, given.get("headers")),
             expectation=read_expectation(node, target, operation.reply, reading),
             alternatives=read_alternatives(node, target, operation.reply, reading),
             oracle=read_oracle(given["expect_from"], body, target, reading) if "expect_from" in given else None,
-            **common | {"name": common["name"] or operation.name},
+            **common,
         )
 
     def _await(self, node: Node, common: dict[str, Any]) -> Step:
@@ -75,13 +76,14 @@ class StoryReader:
             raise given["await"].error(f"TASSA does not play the service {target.entry.name}; give it a `listen` port")
         request = target.operation.request
         expectation = read_expectation(node, target, request, reading)
+        common["name"] = common["name"] or target.operation.name
         return Await(
             target=target,
             when=reading.pattern(request, given.get("when")),
             response=Response(place=node.place) if expectation.silence else read_response(node, target, reading),
             expectation=expectation,
             alternatives=read_alternatives(node, target, request, reading),
-            **common | {"name": common["name"] or target.operation.name},
+            **common,
         )
 
     def _if(self, node: Node, common: dict[str, Any]) -> Step:

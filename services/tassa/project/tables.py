@@ -132,8 +132,8 @@ def _sheets(content: bytes, path: str, wanted: Node | None) -> dict[str, list[Li
         names = [each.title for each in values.worksheets if wanted or each.sheet_state == "visible"]
         sheets = {}
         for name in [wanted.choice(names, "sheet")] if wanted else names:
-            values[name].reset_dimensions()  # type: ignore[attr-defined]
-            formulas[name].reset_dimensions()  # type: ignore[attr-defined]
+            values[name].reset_dimensions()
+            formulas[name].reset_dimensions()
             pairs = enumerate(zip(values[name].rows, formulas[name].values, strict=True), 1)
             sheets[name] = _filled(
                 (

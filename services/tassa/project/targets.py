@@ -76,7 +76,8 @@ class Targets:
     def soap(self, process: str, link: str, role: Role) -> Service:
         if (key := (process, link, role)) not in self._soap:
             declared = self._composition.link(process, link)
-            port_type = declared and (declared.my_role if role == "myRole" else declared.partner_role)
+            assert declared is not None
+            port_type = declared.my_role if role == "myRole" else declared.partner_role
             assert port_type is not None
             contracts = self._composition.processes[process].contracts
             self._soap[key] = SoapService(

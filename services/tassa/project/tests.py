@@ -88,7 +88,7 @@ class TestReader:
             abstract="abstract" in given and given["abstract"].boolean(),
             known_defect=_known_defect(given.get("known_defect")),
             covers=reading.covers(given.get("covers")),
-            seed=given["seed"].integer() if "seed" in given else parent and parent.seed,
+            seed=given["seed"].integer() if "seed" in given else getattr(parent, "seed", None),
             mocks=_overriding(own, parent.mocks if parent else self.mocks),
             required=tuple(each for each in own if each.rules),
             setup=setup,

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from typing import final
 
 from tassa.contracts.fields import Data, is_xml
 from tassa.project.expressions import HOLE, Evaluate, Expression
@@ -12,6 +13,7 @@ from tassa.project.operators import text
 _XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;", "\r": "&#13;"})
 
 
+@final
 class Value:
     """`written` is the data as it was typed, which is the value itself where there are no `expressions`."""
 

@@ -125,7 +125,7 @@ class XPath:
 
         try:
             found = self._second.get_results(  # type: ignore[union-attr]
-                elementpath.XPathContext(context.getroottree(), item=context, variables=bound)
+                elementpath.XPathContext(context.getroottree(), item=context, variables=bound)  # type: ignore[arg-type]
             )
         except elementpath.ElementPathError as error:
             raise Unanswerable(f"the XPath {self.text} cannot be evaluated: {error}") from None

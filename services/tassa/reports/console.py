@@ -56,7 +56,8 @@ def closing_lines(run: RunResult) -> Iterator[str]:
         yield ""
     for each in run.gates:
         measured = "nothing measured" if each.measured is None else f"{round(each.measured, 2):g}"
-        yield f"{_coloured('pass' if each.met else 'fail')} {plain(f'{each.gate.set} requires {each.gate.text}')} ({measured})"
+        line = plain(f"{each.gate.set} requires {each.gate.text} ({measured})")
+        yield f"{_coloured('pass' if each.met else 'fail')} {line}"
     yield from (plain(f"{each.kind:<13} {each.case} ({each.detail})") for each in run.changes)
     yield ""
     if run.coverage.activities and run.cases:
@@ -104,5 +105,6 @@ def _tree(results: tuple[RequirementResult, ...]) -> Iterator[str]:
             cover.operation or cover.test for cover, verdict in each.covers if verdict not in (None, "pass")
         )
         blame = f" ← {', '.join(tests)}" if tests else ""
-        yield f"{_coloured(each.verdict or 'not tested')} {'  ' * depth}{plain(f'{requirement.id} {requirement.text}{blame}')}"
+        line = "  " * depth + plain(f"{requirement.id} {requirement.text}{blame}")
+        yield f"{_coloured(each.verdict or 'not tested')} {line}"
         pending += [(child, depth + 1) for child in reversed(children.get(requirement.id, []))]

@@ -1,4 +1,4 @@
-"""A run as JUnit XML. Whatever makes the run fail is a failure or an error here too, so that CI cannot show it green."""
+"""A run as JUnit XML. Whatever fails the run is a failure or an error here too, so that CI cannot show it green."""
 
 import re
 from collections.abc import Sequence

@@ -66,10 +66,8 @@ def _instance(step: AssertInstance, scene: Scene) -> int:
             "error", "no step has called a process yet, so there is no instance; move the assert after the call"
         )
     if found is None:
-        raise Ended(
-            "fail",
-            f"there is no instance to check: {f'{step.process} never started' if step.process else 'none took the message'}",
-        )
+        why = f"{step.process} never started" if step.process else "none took the message"
+        raise Ended("fail", f"there is no instance to check: {why}")
     return found
 
 

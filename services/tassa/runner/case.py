@@ -199,7 +199,8 @@ class Case:
         watched = session if scheduler.real_time and not until.patient else None
         try:
             stop = scheduler.run(
-                lambda: until.ready() or bool(self._ending or (watched and watched.stalled)), until.deadline
+                lambda: until.ready() or bool(self._ending or (watched and not self._due and watched.stalled)),
+                until.deadline,
             )
         finally:
             if timer:

@@ -27,7 +27,7 @@ def judge(step: Exchanging, record: Record, scene: Scene, *, hung: bool) -> None
     case, attempts = scene.case, []
     for option in step.alternatives or (step.expectation,):
         checks = list(_checks(option, record, scene, hung))
-        if all([each.passed for each in checks]):
+        if all(each.passed for each in checks):
             case.asserts += checks
             if option.fault and isinstance(record.outcome, Fault) and record.outcome.uncaught:
                 case.expect_fault_of(record.about)

@@ -54,7 +54,7 @@ def plan(project: Project, selection: Selection | None = None, *, engine: str = 
     wanted = _wanted(project, selection.tests)
     cases: list[PlannedCase] = []
     batches: list[Batch] = []
-    gates = []
+    gates: list[Gate] = []
     for name in dict.fromkeys(selection.sets):
         if name not in project.sets:
             raise InputError(f"unknown set '{name}'; {suggest(name, project.sets)}")

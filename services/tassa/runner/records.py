@@ -54,8 +54,9 @@ class View(Fields):
         """The SOAP Body, within its envelope, as it is on the wire. For another protocol, a Body around its parts."""
         operation, outcome = self.target.operation, self.outcome
         if isinstance(operation, SoapOperation):
+            headers: list[Element] = []
             if isinstance(outcome, Fault):
-                headers, content = [], write_fault(SOAP_11, outcome, outcome.name in operation.faults)
+                content = write_fault(SOAP_11, outcome, outcome.name in operation.faults)
             else:
                 headers, content = (operation.input if self.is_request else operation.output or operation.input).write(
                     outcome

@@ -127,8 +127,8 @@ class Runner:
 
     def _stage(self, company: list[Test], variant: Composition, seed: int | None) -> Stage:
         castings = [self._prepare(each).casting for each in company]
-        deployment = self._deployment(variant) if any([each.uses_engine for each in castings]) else None
-        real_time = bool(deployment and self.engine.real_time) or any([each.live for each in castings])
+        deployment = self._deployment(variant) if any(each.uses_engine for each in castings) else None
+        real_time = bool(deployment and self.engine.real_time) or any(each.live for each in castings)
         chosen = next(each for each in (seed, company[0].seed, self.seed) if each is not None)
         return Stage(Scheduler(chosen, real_time=real_time), deployment, company[0].partner_timeout)
 
@@ -173,10 +173,10 @@ class Runner:
             verdict=verdict,
             reason=reason,
             place=ending.place if ending else test.place,
-            activity=ending and ending.activity,
+            activity=ending.activity if ending else None,
             known_defect=test.known_defect if ending and verdict == "fail" else None,
-            request=shown and shown.request,
-            response=shown and shown.response,
+            request=shown.request if shown else None,
+            response=shown.response if shown else None,
             started=datetime.datetime.fromtimestamp(started, datetime.UTC).isoformat(timespec="milliseconds"),
             execution_ms=round(execution * 1000, 3),
             elapsed_ms=round((execution + skipped) * 1000, 3),

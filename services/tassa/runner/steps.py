@@ -73,7 +73,12 @@ def _record(step: Step, scene: Scene, started: float, record: Record | None, ver
     exchanged: tuple[str | None, ...] = (None, None, None, None)
     if record:
         fault = local_name(record.outcome.name) if isinstance(record.outcome, Fault) else None
-        exchanged = record.target.label, record.request and record.request.as_text(), record.response_text(), fault
+        exchanged = (
+            record.target.label,
+            record.request.as_text() if record.request else None,
+            record.response_text(),
+            fault,
+        )
     name = step.name or (step.test.name if isinstance(step, Run) else step.kind)
     target, request, response, fault = exchanged
     now = scene.case.scheduler.now
