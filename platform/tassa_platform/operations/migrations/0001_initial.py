@@ -8,7 +8,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("runs", "0002_run_environment"),
+        ("runs", "0001_initial"),
     ]
 
     operations = [
