@@ -1,6 +1,93 @@
 """The portal's routes."""
 
-from django.urls import URLPattern
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
+
+from tassa_platform.portal.views import (
+    accounts,
+    entries,
+    files,
+    projects,
+    runs,
+    settings,
+    templates,
+    tests,
+    trends,
+    webhooks,
+)
 
 app_name = "portal"
-urlpatterns: list[URLPattern] = []
+
+_settings = [
+    path("", settings.general, name="tenant"),
+    path("export/", settings.export_tenant, name="tenant-export"),
+    path("delete/", settings.delete_tenant, name="tenant-delete"),
+    path("members/", settings.member_list, name="members"),
+    path("members/<uuid:pk>/role/", settings.change_role, name="member-role"),
+    path("members/<uuid:pk>/remove/", settings.remove_member, name="member-remove"),
+    path("invitations/<uuid:pk>/withdraw/", settings.withdraw_invitation, name="invitation-withdraw"),
+    path("keys/", settings.key_list, name="keys"),
+    path("keys/<uuid:pk>/revoke/", settings.revoke_key, name="key-revoke"),
+    path("secrets/", settings.secret_list, name="secrets"),
+    path("secrets/<uuid:pk>/delete/", settings.delete_secret, name="secret-delete"),
+    path("webhooks/", webhooks.webhook_list, name="webhooks"),
+    path("webhooks/<uuid:pk>/ping/", webhooks.ping, name="webhook-ping"),
+    path("webhooks/<uuid:pk>/delete/", webhooks.delete, name="webhook-delete"),
+    path("audit/", settings.audit_log, name="audit"),
+]
+_project = [
+    path("", projects.overview, name="project"),
+    path("delete/", projects.delete, name="project-delete"),
+    path("files/", files.file_list, name="files"),
+    path("files/edit/", files.edit_file, name="file"),
+    path("revisions/", files.revision_list, name="revisions"),
+    path("revisions/<int:number>/", files.revision, name="revision"),
+    path("revisions/<int:number>/download/", files.download, name="download"),
+    path("templates/", templates.templates, name="templates"),
+    path("templates/steps/<int:index>/remove/", templates.remove_step, name="template-step-remove"),
+    path("templates/download/", templates.download, name="template-download"),
+    path("tests/", tests.list_tests, name="tests"),
+    path("tests/edit/", tests.edit_test, name="test"),
+    path("sets/edit/", tests.edit_set, name="set"),
+    *(
+        path(f"{kind}/{action}/", view, {"kind": kind}, name=f"{kind}-{action}")
+        for kind in ("templates", "tests", "sets")
+        for action, view in (("yaml", entries.edit_yaml), ("delete", entries.delete))
+    ),
+    path("runs/", runs.project_runs, name="project-runs"),
+    path("trends/", trends.trends, name="trends"),
+]
+_run = [
+    path("", runs.run_page, name="run"),
+    path("coverage/", runs.coverage, name="run-coverage"),
+    path("requirements/", runs.requirements, name="run-requirements"),
+    path("data/", runs.data, name="run-data"),
+    path("comparison/", trends.comparison, name="run-comparison"),
+    path("cancel/", runs.cancel, name="run-cancel"),
+    path("again/", runs.rerun_failures, name="run-again"),
+    path("junit/", runs.junit, name="run-junit"),
+    path("html/", runs.html, name="run-html"),
+    path("cases/<int:position>/", runs.case_page, name="case"),
+    path("cases/<int:position>/accept/", tests.accept_response, name="case-accept"),
+]
+_tenant = [
+    path("", projects.project_list, name="projects"),
+    path("sample/", projects.open_sample, name="sample"),
+    path("projects/<uuid:pk>/", include(_project)),
+    path("runs/", runs.run_list, name="runs"),
+    path("runs/<uuid:pk>/", include(_run)),
+    path("settings/", include(_settings)),
+]
+urlpatterns = [
+    path("", accounts.home, name="home"),
+    path("login/", accounts.LoginView.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("signup/", accounts.sign_up, name="signup"),
+    path("reset/", accounts.ask_for_reset, name="reset"),
+    path("reset/sent/", accounts.reset_sent, name="reset-sent"),
+    path("reset/<uidb64>/<token>/", accounts.reset_password, name="reset-confirm"),
+    path("invitations/<token>/", accounts.invitation, name="invitation"),
+    path("account/", accounts.account, name="account"),
+    path("tenants/", accounts.tenants, name="tenants"),
+    path("t/<slug:slug>/", include(_tenant)),
+]

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.conf import settings
 from django.db.models import F, Q, QuerySet
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -15,7 +16,7 @@ from tassa.events.results import CaseResult, RunResult
 from tassa.reports.diagram.outline import Outline
 from tassa.reports.html import views
 from tassa.reports.html.page import run_document
-from tassa.reports.junit import render_junit
+from tassa.reports.junit import junit_report
 from tassa.runner.planning import Selection
 from tassa.shards.confinement import confined
 from tassa_platform.billing.usage import cost_of_run
@@ -171,7 +172,7 @@ def rerun_failures(visit: Visit, pk: UUID) -> HttpResponse:
 @tenant_page(SECTION)
 def junit(visit: Visit, pk: UUID) -> FileResponse:
     run = run_of(visit, pk, kind=Kind.TEST)
-    return _download(run, "xml", render_junit(run_result(run)))
+    return _download(run, "xml", junit_report(run_result(run)))
 
 
 @tenant_page(SECTION)
@@ -193,7 +194,7 @@ def diagrams_of(run: Run) -> tuple[Outline, ...]:
 
 
 def show_run(visit: Visit, template: str, run: Run, **context: Any) -> HttpResponse:
-    return visit.show(template, run=run, cost=cost_of_run(run.tenant, run.pk), **context)
+    return visit.show(template, run=run, cost=cost_of_run(run.tenant, run.pk), currency=settings.CURRENCY, **context)
 
 
 def _brief_result(run: Run) -> RunResult:

@@ -1,0 +1,146 @@
+from tassa_platform.projects.entries import entries_of, entry_of, put_entry
+from tassa_platform.projects.sample import create_sample
+from tassa_platform.projects.saving import save
+from tassa_platform.runs.execution import drain
+from tassa_platform.runs.lifecycle import start_run
+from tests.platform.greeter import greeting_test
+from tests.platform.portal.surfing import Page
+
+
+def entry(project, name, kind="tests"):
+    project.refresh_from_db()
+    return entry_of(project.head, kind, name).value
+
+
+def ran(member, project):
+    project.refresh_from_db()
+    run = start_run(member.actor, project.head)
+    drain()
+    return run
+
+
+def test_a_test_is_written_in_forms(greeter, visit):
+    page = (
+        visit(greeter, "tests/").follow("New test").fill({"Name": "mine", "text": "007"}).fill({"text": "Hello 007"}, 1)
+    )
+    page = page.press("Add an assertion").fill({"Variable": "words", "s1.xpath": "contains(., '007')\n\n. != ''"})
+
+    page.press("Save")
+
+    call = {"call": "Greeter.greet", "with": {"text": "007"}, "expect": {"text": "Hello 007"}}
+    check = {"assert": {"variable": "words", "xpath": ["contains(., '007')", ". != ''"]}}
+    assert entry(greeter, "mine") == {"steps": [call, check]}
+
+
+def test_saving_an_untouched_test_changes_nothing_in_the_sample(member, visit):
+    sample = create_sample(member.actor)
+
+    for each in entries_of(sample.head, "tests")[::3]:
+        assert "is saved" in visit(sample, f"tests/edit/?name={each.name}").press("Save").text
+
+    assert sample.revisions.count() == 1
+
+
+def test_what_the_forms_cannot_hold_survives_an_edit(member, greeter, visit):
+    written = b"""tests:
+  odd:  # stays
+    data: [{who: a}]
+    timeout: 5s
+    steps:
+      - call: Greeter.greet
+        with: {text: ""}
+        within: [0s, 1s]
+        name: first
+      - wait: 1s
+      - assert: {activity: think, count: 1}
+      - call: Greeter.greet
+        with: !file in.txt
+        expect: {text: "Hello ${row.who}"}
+"""
+    save(member.actor, greeter, {"tassa.yaml": written, "in.txt": b"<text>a</text>\n"})
+
+    visit(greeter, "tests/edit/?name=odd").fill({"Known defect": "why"}).press("Save")
+
+    greeter.refresh_from_db()
+    assert greeter.head.file("tassa.yaml") == written + b"    known_defect: why\n"
+
+
+def test_steps_are_added_moved_and_removed(greeter, visit):
+    page = visit(greeter, "tests/edit/?name=greets").press("Add a call of").fill({"s1.with.0-0": "second"})
+
+    page.press("Move step 2 up").press("Remove step 2").press("Save")
+
+    assert entry(greeter, "greets") == {"steps": [{"call": "Greeter.greet", "with": {"text": "second"}}]}
+
+
+def test_a_new_test_does_not_take_the_place_of_another(greeter, visit):
+    page = visit(greeter, "tests/edit/").fill({"Name": "greets", "text": "kept"}).press("Save")
+
+    assert "'greets' already" in page.text
+    assert page.field("text").value == "kept"
+
+
+def test_a_change_by_someone_else_is_not_overwritten(member, greeter, visit):
+    page = visit(greeter, "tests/edit/?name=greets")
+    put_entry(member.actor, greeter, "tests", "greets", greeting_test("theirs"))
+
+    assert "omeone else changed" in page.fill({"text": "mine"}).press("Save").text
+    assert entry(greeter, "greets") == greeting_test("theirs")
+
+
+def test_an_assertion_is_tried_against_the_last_run(member, greeter, visit):
+    def trial(values):
+        page = visit(greeter, "tests/edit/?name=greets").press("Add an assertion").fill({"Variable": "words", **values})
+        return page.press("Try against the last run").texts("//section//*[@role='status']")[0]
+
+    assert "Nothing has run yet" in trial({"s1.xpath": "true()"})
+    ran(member, greeter)
+
+    assert trial({"s1.xpath": ". = 'Hello world'"}) == "It holds (in the last run of greets)"
+    assert "is 'Hello world'" in trial({"s1.xpath": ". = 'Hi'"})
+    assert trial({"s1.expect": "<text>Hello world</text>"}).startswith("It holds")
+    assert trial({"s1.expect": "<text>Hi</text>"}).startswith("It fails")
+    assert "not valid XPath" in trial({"s1.xpath": "//["})
+    assert "did you mean 'words'" in trial({"Variable": "word", "s1.xpath": "."})
+    assert "known only while the test runs" in trial({"s1.xpath": ". = '${greet.text}'"})
+    assert "This is what words held" in trial({})
+
+
+def test_an_accepted_response_passes_even_if_it_looks_like_an_expression(member, greeter):
+    put_entry(
+        member.actor,
+        greeter,
+        "tests",
+        "greets",
+        {"steps": [{"call": "Greeter.greet", "with": {"text": "$${x}"}, "expect_fault": "any"}]},
+    )
+    run = ran(member, greeter)
+    assert run.cases.get().verdict == "fail"
+
+    page = Page.at(member.browser, f"/t/acme/runs/{run.pk}/cases/0/").press("Accept this response as expected")
+
+    assert page.field("text", 1).value == "Hello $${x}"
+    assert ran(member, greeter).cases.get().verdict == "pass"
+
+
+def test_accepting_does_not_undo_a_later_edit(member, greeter):
+    put_entry(member.actor, greeter, "tests", "greets", greeting_test("wrong"))
+    run = ran(member, greeter)
+    put_entry(member.actor, greeter, "tests", "greets", greeting_test("later"))
+
+    page = Page.at(member.browser, f"/t/acme/runs/{run.pk}/cases/0/").press("Accept this response as expected")
+
+    assert "omeone else changed" in page.text
+    assert entry(greeter, "greets") == greeting_test("later")
+
+
+def test_a_set_keeps_its_order_and_its_gates(member, greeter, visit):
+    put_entry(member.actor, greeter, "tests", "other", greeting_test())
+    page = visit(greeter, "tests/").follow("New set").fill({"Name": "both"}).press("Add the test").press("Add the test")
+
+    page.press("Move test 1 down").press("Save")
+    assert entry(greeter, "both", "sets") == ["other", "greets"]
+
+    put_entry(member.actor, greeter, "sets", "both", {"tests": ["other", "greets"], "require": ["pass_rate > 50"]})
+    visit(greeter, "tests/").follow("both").press("Remove test 1").press("Save")
+    assert entry(greeter, "both", "sets") == {"tests": ["greets"], "require": ["pass_rate > 50"]}
