@@ -4,23 +4,22 @@ import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from tassa.adapters.protocol import Destination, Incoming
 from tassa.adapters.soap.faults import CLIENT, SERVER
 from tassa.adapters.soap.service import SoapService
 from tassa.adapters.transport import Transport
 from tassa.bpel.composition import Composition, Role
-from tassa.contracts.messages import Answer, Failure, Fault, Outcome
+from tassa.contracts.messages import Answer, Failure, Fault, Message, Outcome
 from tassa.contracts.wsdl import Operation
-from tassa.engines.embedded.engine import EmbeddedEngine
-from tassa.engines.protocol import Exchange, PartnerCall, Peer, Request
+from tassa.engines.protocol import Engine, Exchange, PartnerCall, Peer, Request, Session
 from tassa.engines.scheduler import Scheduler
 from tassa.errors import InputError, TassaError
 from tassa.events.trace import InstanceEnded, TraceEvent
 from tassa.hosting.front import Entrance, path_for, url_for
+from tassa.templates.detours import Detours
 from tassa.xml.nodes import local_name
-
-Locate = Callable[[PartnerCall], Destination | None]
-"""Where the project says that a partner is, if it does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,23 +33,33 @@ class _Hosted(Composition):
 
 
 class ProcessHost:
-    """`tell` is given a line for each instance that ends badly. A request with no reply after `timeout` gets a fault."""
+    """`tell` is given a line for each instance that ends badly.
+
+    An invoke is answered by its template, else by `intercept` if that returns True, else at its link's entry in
+    `addresses`, else by a process of the project, else at its own address.
+    """
 
     def __init__(
         self,
         composition: Composition,
+        engine: Engine,
         scheduler: Scheduler,
         transport: Transport,
         tell: Callable[[str], None],
+        *,
         timeout: float,
-        locate: Locate = lambda call: None,
+        partner_timeout: float,
+        addresses: Mapping[str, str],
+        intercept: Callable[[PartnerCall, Answer], bool],
     ) -> None:
         if not composition.processes:
             raise InputError("the project has no .bpel file to serve; add one, or serve its mocks with --mocks")
-        self._composition, self._scheduler, self._transport = composition, scheduler, transport
-        self._tell, self._timeout, self._locate = tell, timeout, locate
-        self._engine = EmbeddedEngine(serving=True)
-        self._engine.deploy(composition)  # what cannot be run is refused before the port opens
+        self._composition, self._engine, self._scheduler, self._transport = composition, engine, scheduler, transport
+        self._timeout, self._partner_timeout = timeout, partner_timeout
+        self._tell, self._addresses, self._intercept = tell, addresses, intercept
+        self._detours = Detours(composition, scheduler.later)
+        if not engine.real_time:
+            engine.deploy(composition).close()  # what cannot be compiled is refused before the port opens
         self._open: dict[Answer, Exchange] = {}
         self._running = 0
         self._service = functools.cache(self._service_for)
@@ -76,12 +85,16 @@ class ProcessHost:
             for (path, _), offers in groups.items()
         ]
 
-    def serve(self, base: str, partner_timeout: float, stopped: Callable[[], bool] = lambda: False) -> None:
+    def open(self, base: str) -> Session:
+        """`base` is the address of the listener."""
         self._served = {offer: url_for(base, path) for offer, path in self._paths.items()}
-        self._partner_timeout = partner_timeout
-        original = self._composition
-        hosted = _Hosted(original.catalog, original.dialect, original.processes, original.descriptors, {}, self._served)
-        self._session = self._engine.deploy(hosted).open(self._scheduler, self._invoke, self._note, partner_timeout)
+        given = self._composition
+        hosted = _Hosted(given.catalog, given.dialect, given.processes, given.descriptors, {}, self._served)
+        deployment = self._engine.deploy(hosted)
+        self._session = deployment.open(self._scheduler, self._invoke, self._note, self._partner_timeout)
+        return self._session
+
+    def serve(self, stopped: Callable[[], bool]) -> None:
         while not stopped():
             try:
                 self._scheduler.run(stopped)
@@ -131,32 +144,34 @@ class ProcessHost:
         self._open[once] = exchange = self._session.send(request, once)
 
     def _invoke(self, call: PartnerCall, answer: Answer) -> None:
+        def forward(address: str | None, message: Message, answer: Answer) -> None:
+            onward = replace(call, address=address, message=message)
+            if not self._intercept(onward, answer):
+                self._route(onward, answer)
+
+        if not self._detours.take(
+            call.process, call.operation, call.message, call.address, call.session, forward, answer
+        ):
+            forward(call.address, call.message, answer)
+
+    def _route(self, call: PartnerCall, answer: Answer) -> None:
         peer, reply_to = call.peer, self._served.get((call.process, call.link))
-        is_callback = peer is not None and peer.address is not None and call.address in (None, peer.address)
-        given = None if call.address or is_callback else self._locate(call)
-        address = peer.address if peer and is_callback else call.address
-        if given is None and (inside := self._inside(call, address)):
-            sender = Peer(reply_to, call.session)
-            session = peer.session if peer and is_callback else None
-            self._session.send(Request(*inside, call.operation, call.message, session, sender), answer)
+        address = call.address or (peer and peer.address)
+        named = None if address else self._addresses.get(call.link)
+        if named is None and (inside := self._inside(call, address)):
+            session = peer.session if peer and peer.address == address else None
+            request = Request(*inside, call.operation, call.message, session, Peer(reply_to, call.session))
+            self._session.send(request, answer)
             return
-        address = address or self._composition.address(call.process, call.link, "partnerRole")
-        to = given or Destination(address=address)
-        if to.address.startswith("urn:tassa:"):
+        service = self._service(call.process, call.link, "partnerRole")
+        if not (address := address or named or service.address):
             remedy = "give its port a soap:address, or name a URL under `partners`"
             answer(Failure("unreachable", f"the partner link '{call.link}' has no address; {remedy}"))
             return
         answers = peer.context if peer and isinstance(peer.context, Incoming) else None
         to = Destination(
-            address=to.address,
-            timeout=self._partner_timeout,
-            auth=to.auth,
-            tls=to.tls,
-            reply_to=reply_to,
-            session=call.session,
-            answers=answers,
+            address=address, timeout=self._partner_timeout, reply_to=reply_to, session=call.session, answers=answers
         )
-        service = self._service(call.process, call.link, "partnerRole")
         post = self._scheduler.post
         service.call(self._transport, to, call.operation.name, call.message, lambda got: post(lambda: answer(got)))
 

@@ -20,7 +20,7 @@ from tassa.events.results import (
 )
 from tassa.events.trace import ActivityStarted, BranchTaken
 
-_OPERATORS: dict[str, Callable[[float, float], bool]] = {
+OPERATORS: dict[str, Callable[[float, float], bool]] = {
     "==": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -81,6 +81,11 @@ def percentile(ordered: Sequence[float], rank: float) -> float:
     return ordered[max(math.ceil(len(ordered) * rank / 100) - 1, 0)]
 
 
+def rank_of(measure: str) -> int:
+    """The percentile that a measure such as `p95_ms` or `max_ms` stands for."""
+    return _RANKS[measure] if measure in _RANKS else int(measure[1:].removesuffix("_ms"))
+
+
 def _coverage(outline: Outline, cases: Sequence[CaseResult]) -> Coverage:
     started = {event.activity for case in cases for event in case.trace if type(event) is ActivityStarted}
     taken = {event.branch for case in cases for event in case.trace if type(event) is BranchTaken}
@@ -121,9 +126,8 @@ def _gate(gate: Gate, cases: Sequence[CaseResult]) -> GateResult:
     elif gate.measure == "mean_ms":
         measured = sum(times) / len(times)
     else:
-        rank = _RANKS[gate.measure] if gate.measure in _RANKS else int(gate.measure[1:].removesuffix("_ms"))
-        measured = percentile(times, rank)
-    return GateResult(gate, measured, measured is not None and _OPERATORS[gate.operator](measured, gate.bound))
+        measured = percentile(times, rank_of(gate.measure))
+    return GateResult(gate, measured, measured is not None and OPERATORS[gate.operator](measured, gate.bound))
 
 
 def _missed(result: GateResult) -> str:

@@ -1,49 +1,53 @@
-"""tassa host: a project's processes, or its mocks, on a port."""
+"""`tassa host`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 
-@click.command()
-@click.argument("project", type=click.Path(path_type=Path))
+@click.command("host", short_help="Serve a project's processes, or its mocks.")
+@click.argument("source", metavar="PROJECT", type=click.Path(path_type=Path))
 @click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 takes a free one.")
-@click.option("--interface", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--dialect", help="Overrides the project's.")
+@click.option("--interface", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="Where to listen.")
+@click.option("--mocks", is_flag=True, help="Serve the mocks, and not the processes.")
+@click.option("--test", metavar="NAME", help="Use this test's template and mocks.")
+@click.option("--template", metavar="NAME", help="Serve this variant of the processes.")
+@click.option("--dialect", metavar="NAME", help="standard, ode, oracle or openesb, in place of the project's.")
+@click.option("--env", "environment", metavar="NAME", help="Use the addresses of this entry of `environments`.")
 @click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
     default=120,
     show_default=True,
-    help="Seconds until a request with no reply gets a fault.",
+    metavar="SECONDS",
+    help="When a request that a process has not answered gets a fault.",
 )
-def command(project: Path, port: int, interface: str, dialect: str | None, timeout: float) -> None:
-    """Serve a project's processes over SOAP, in real time.
+def command(
+    source: Path, port: int, interface: str, dialect: str | None, environment: str | None, **options: Any
+) -> None:
+    """Serve a project's processes over SOAP in real time, until Ctrl-C.
 
     Each is at the path of its soap:address, with its contract at ?wsdl. Partners are called at their addresses.
 
     \b
     Example:
       tassa host my-process --port 8080
+      tassa host my-process --port 8081 --mocks
     """
-    from tassa.adapters.direct import DirectTransport
-    from tassa.bpel.composition import read_composition
-    from tassa.contracts.catalog import Catalog
-    from tassa.engines.scheduler import Scheduler
-    from tassa.files import read_files
-    from tassa.hosting.front import Front, url_for
-    from tassa.hosting.processes import ProcessHost
+    from contextlib import closing
 
-    composition = read_composition(Catalog(read_files(project)), dialect)
-    transport = DirectTransport(interface)
-    host = ProcessHost(
-        composition, Scheduler(real_time=True), transport, lambda line: click.echo(line, err=True), timeout
-    )
-    front = Front(host.entrances())
-    try:
-        base = transport.listen(front.handle, port).url
-        for entrance in front.entrances:
+    from tassa.adapters.direct import DirectTransport
+    from tassa.hosting.front import url_for
+    from tassa.hosting.hosts import Host
+    from tassa.project.local import load_local
+
+    if options["mocks"] and options["template"]:
+        raise click.UsageError("--template is about the processes, which --mocks does not serve; drop one")
+    project = load_local(source, dialect=dialect, environment=environment)
+    with closing(DirectTransport(interface)) as transport:
+        host = Host(project, transport, lambda line: click.echo(line, err=True), **options)
+        base = transport.listen(host.front.handle, port).url
+        for entrance in host.front.entrances:
             click.echo(f"{url_for(base, entrance.path)}  {entrance.name}")
-        host.serve(base, 120)
-    finally:
-        transport.close()
+        host.serve(base)

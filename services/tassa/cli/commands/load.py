@@ -1,0 +1,100 @@
+"""`tassa load`."""
+
+import math
+from pathlib import Path
+
+import click
+
+_MOST_USERS = 2000
+_USERS_AT_A_RATE = 200
+_LONGEST_SECONDS = 86_400
+
+
+def _seconds(context: click.Context, parameter: click.Parameter, text: str) -> float:
+    from tassa.project.nodes import seconds_in
+
+    seconds = seconds_in(text) or seconds_in(f"{text}s")
+    if seconds is None or seconds > _LONGEST_SECONDS or (not seconds and parameter.name == "duration"):
+        raise click.BadParameter(f"'{text}' is no time of up to a day; write one such as 30s or 5m")
+    return seconds
+
+
+def _rate(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    rate = click.FLOAT.convert(text.removesuffix("/s"), parameter, context)
+    if not (0 < rate < math.inf):
+        raise click.BadParameter(f"'{text}' is no rate; write the cases to start in a second, such as 50")
+    return rate
+
+
+@click.command("load", short_help="Run tests under load, against thresholds.")
+@click.argument("source", metavar="PROJECT", type=click.Path(path_type=Path))
+@click.option("--set", "sets", multiple=True, metavar="NAME", help="Repeat this set; its `require` lines count.")
+@click.option("--test", "tests", multiple=True, metavar="NAME", help="Repeat this test, or a case such as 'Loan[2]'.")
+@click.option("--rate", callback=_rate, metavar="N", help="Start N cases a second, however slow the answers are.")
+@click.option(
+    "--users",
+    type=click.IntRange(1, _MOST_USERS),
+    metavar="N",
+    help=f"Each starts a case as its last one ends. With --rate, the most at once.  [default: 1, or {_USERS_AT_A_RATE}]",
+)
+@click.option("--duration", callback=_seconds, default="10s", show_default=True, metavar="TIME")
+@click.option("--warm-up", callback=_seconds, default="0s", metavar="TIME", help="Load before the measuring begins.")
+@click.option("--require", "lines", multiple=True, metavar="LINE", help="A threshold, such as 'p95_ms < 200'.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Each case takes the next one.")
+@click.option("--dialect", metavar="NAME", help="standard, ode, oracle or openesb, in place of the project's.")
+@click.option("--env", "environment", metavar="NAME", help="Use the addresses of this entry of `environments`.")
+@click.option("--format", "output", type=click.Choice(["console", "json"]), default="console", show_default=True)
+@click.option("--html", type=click.Path(path_type=Path, dir_okay=False), help="Write the figures and charts as a page.")
+def command(
+    source: Path,
+    sets: tuple[str, ...],
+    tests: tuple[str, ...],
+    rate: float | None,
+    users: int | None,
+    duration: float,
+    warm_up: float,
+    lines: tuple[str, ...],
+    seed: int,
+    dialect: str | None,
+    environment: str | None,
+    output: str,
+    html: Path | None,
+) -> None:
+    """Repeat a project's tests for a bounded time, at a fixed rate or with a number of users.
+
+    \b
+    Example:
+      tassa load examples/calculator --rate 50 --duration 30s --require 'p95_ms < 100'
+      tassa load examples/calculator --users 8 --test AddOverRest --html load.html
+    """
+    import sys
+    from contextlib import closing
+
+    import msgspec
+
+    import tassa.adapters.http.network  # noqa: F401  # or the first case would be charged with importing it
+    from tassa.adapters.direct import DirectTransport
+    from tassa.files import write_file
+    from tassa.load.driving import Driver, Profile
+    from tassa.load.figures import conclude_load
+    from tassa.load.planning import plan_load
+    from tassa.project.local import load_local
+    from tassa.reports.load import LoadProgress, load_html, load_text
+    from tassa.runner.planning import Selection
+
+    project = load_local(source, dialect=dialect, environment=environment)
+    planned = plan_load(project, Selection(sets=sets, tests=tests), lines, seed)
+    if not planned.live:
+        click.echo("note: these tests call nothing live, so the figures are those of TASSA itself", err=True)
+    profile = Profile(users=users or (_USERS_AT_A_RATE if rate else 1), duration=duration, rate=rate, warm_up=warm_up)
+    with closing(DirectTransport()) as transport:
+        driver = Driver(project, transport, planned.arrivals, profile, seed)
+        with closing(LoadProgress(sys.stderr, duration)) as progress:
+            driver.run(lambda: progress.show(driver.now, driver.samples))
+        result = conclude_load(profile, driver.samples, planned.tests, planned.gates, driver.dropped, driver.now)
+    click.echo(msgspec.json.format(msgspec.json.encode(result)) if output == "json" else load_text(result))
+    if html:
+        write_file(html, load_html(result).encode())
+    raise click.exceptions.Exit(result.exit_status)

@@ -1,0 +1,84 @@
+"""What `tassa host` serves: a project's processes, perhaps as one test has them, or its mocks."""
+
+from collections.abc import Callable
+
+from tassa.adapters.transport import Transport
+from tassa.contracts.messages import Answer, Failure
+from tassa.engines.embedded.engine import EmbeddedEngine
+from tassa.engines.protocol import Engine, PartnerCall
+from tassa.engines.scheduler import Scheduler
+from tassa.errors import InputError, suggest
+from tassa.hosting.front import Front
+from tassa.hosting.mocks import mock_entrances
+from tassa.hosting.processes import ProcessHost
+from tassa.hosting.standing import StandingCase, StandingMocks, Tell
+from tassa.project.model import Project
+from tassa.project.tests import ORIGINAL
+from tassa.runner.endings import Ended
+from tassa.runner.running import Runner
+from tassa.runner.stage import Stage
+
+
+class Host:
+    """Whatever is wrong with the project is raised on making one, before a port is open.
+
+    Give `front.handle` to a listener, then call `serve` with its address. With a `test`, the processes are that test's
+    variant and its mocks answer them. A request with no reply after `timeout` gets a fault.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        transport: Transport,
+        tell: Tell,
+        *,
+        mocks: bool = False,
+        test: str | None = None,
+        template: str | None = None,
+        timeout: float = 120.0,
+        engine: Engine | None = None,
+    ) -> None:
+        for kind, name, known in (("test", test, project.tests), ("template", template, project.templates)):
+            if name is not None and name not in known:
+                raise InputError(f"unknown {kind} '{name}'; {suggest(name, known)}")
+        chosen = project.tests[test] if test else None
+        self.scheduler = Scheduler(real_time=True)
+        self._stage = Stage(self.scheduler, None, 0)
+        runner = Runner(project, engine or EmbeddedEngine(serving=True), transport)
+        self._mocks = StandingMocks(runner, self._stage, tell, chosen) if mocks or chosen else None
+        self._processes: ProcessHost | None = None
+        if mocks and self._mocks:
+            self.front = Front(mock_entrances(self._mocks, self.scheduler))
+            return
+        scene = StandingCase(runner, self._stage, tell).scene
+        patience = project.sections["partner_timeout"].seconds() if "partner_timeout" in project.sections else 120.0
+        self._processes = ProcessHost(
+            project.variant(template or (chosen.template if chosen else ORIGINAL)),
+            runner.engine,
+            self.scheduler,
+            transport,
+            lambda line: tell(runner.secrets.masked(line)),
+            timeout=timeout,
+            partner_timeout=chosen.partner_timeout if chosen else patience,
+            addresses={link: each.text(scene) for link, each in project.partners.items() if each},
+            intercept=self._intercept,
+        )
+        self.front = Front(self._processes.entrances())
+
+    def serve(self, base: str, stopped: Callable[[], bool] = lambda: False) -> None:
+        """`stopped` is asked after each thing that happens; `scheduler.post` makes something happen."""
+        if self._processes is None:
+            self.scheduler.run(stopped)
+            return
+        self._stage.session = self._processes.open(base)
+        try:
+            self._processes.serve(stopped)
+        finally:
+            self._stage.close()
+
+    def _intercept(self, call: PartnerCall, answer: Answer) -> bool:
+        channel = call.process, call.link, call.operation.name
+        outcome = self._mocks is not None and self._mocks.offer(channel, call.message, answer, call)
+        if isinstance(outcome, Ended):
+            answer(Failure("unreachable", str(outcome)))
+        return bool(outcome)

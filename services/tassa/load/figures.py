@@ -1,0 +1,122 @@
+"""From the samples of a load run to its figures, thresholds and exit status."""
+
+import bisect
+import math
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from tassa.events.results import Gate, GateResult
+from tassa.load.driving import Profile
+from tassa.load.samples import Samples, Series
+from tassa.runner.conclusion import OPERATORS, percentile, rank_of
+
+
+class Figures(Struct, frozen=True):
+    """A time is None where there was no case."""
+
+    cases: int
+    failed: int
+    pass_rate: float | None
+    min_ms: float | None
+    mean_ms: float | None
+    median_ms: float | None
+    p90_ms: float | None
+    p95_ms: float | None
+    p99_ms: float | None
+    max_ms: float | None
+
+
+class Reason(Struct, frozen=True):
+    test: str
+    reason: str
+    cases: int
+
+
+class LoadResult(Struct, frozen=True, kw_only=True):
+    """`timeline` has the cases that were due in each second, as they were measured."""
+
+    profile: Profile
+    cases_per_second: float
+    dropped: int
+    summary: Figures
+    tests: dict[str, Figures]
+    timeline: list[Figures]
+    failures: list[Reason]
+    thresholds: list[GateResult]
+    problems: list[str]
+    exit_status: int
+
+
+def with_omitted(times: Iterable[float]) -> list[float]:
+    """The times in order, with those that a user who was kept waiting could not measure.
+
+    A user normally begins a case once in each median time. During a stall of ten such times, nine more would have
+    begun, and have waited nine of them, eight, and so on. HdrHistogram corrects coordinated omission in this way.
+    """
+    ordered = sorted(times)
+    usual = max(percentile(ordered, 50), 0.001) if ordered else 1.0
+    stalls = ordered[bisect.bisect_left(ordered, 2 * usual) :]
+    return sorted([*ordered, *(each - usual * turn for each in stalls for turn in range(1, int(each / usual)))])
+
+
+class _Measured:
+    def __init__(self, parts: Sequence[Series], corrected: bool) -> None:
+        self._cases, self._failed = sum(len(each.times) for each in parts), sum(each.failed for each in parts)
+        self._times = sorted(time for each in parts for time in (with_omitted(each.times) if corrected else each.times))
+
+    def value(self, measure: str) -> float | None:
+        if measure in ("cases", "failed"):
+            return self._cases if measure == "cases" else self._failed
+        if not self._cases:
+            return None
+        if measure == "pass_rate":
+            return 100 * (self._cases - self._failed) / self._cases
+        return (
+            sum(self._times) / len(self._times) if measure == "mean_ms" else percentile(self._times, rank_of(measure))
+        )
+
+    def figures(self) -> Figures:
+        values = map(self.value, Figures.__struct_fields__[2:])
+        return Figures(self._cases, self._failed, *(each and round(each, 3) for each in values))
+
+
+def conclude_load(
+    profile: Profile, samples: Samples, tests: Sequence[str], gates: Sequence[Gate], dropped: int, elapsed: float
+) -> LoadResult:
+    """At a fixed rate each time counts from when its case was due, so nothing is omitted and nothing is corrected."""
+    corrected = profile.rate is None
+    measured: dict[str | None, _Measured] = {name: _Measured([samples.by_test[name]], corrected) for name in tests}
+    measured[None] = _Measured([samples.by_test[name] for name in tests], corrected)
+    thresholds = [_judged(gate, measured[gate.test].value(gate.measure)) for gate in gates]
+    problems = [_missed(each) for each in thresholds if not each.met]
+    excused = {gate.test for gate in gates if gate.measure in ("pass_rate", "failed")}
+    for name in tests:
+        series = samples.by_test[name]
+        if series.failed and excused.isdisjoint((name, None)):
+            problems.append(f"{series.failed} of {len(series.times)} cases of {name} did not pass")
+        elif not series.times:
+            problems.append(f"no case of {name} ran; raise --duration")
+    if dropped:
+        problems.append(f"{dropped} arrivals never began, since the cases before them took too long")
+    return LoadResult(
+        profile=profile,
+        cases_per_second=round(samples.cases / max(elapsed, profile.duration), 2),
+        dropped=dropped,
+        summary=measured[None].figures(),
+        tests={name: measured[name].figures() for name in tests},
+        timeline=[_Measured([samples.by_second[each]], False).figures() for each in range(math.ceil(profile.duration))],
+        failures=[Reason(*key, count) for key, count in samples.reasons.most_common()],
+        thresholds=thresholds,
+        problems=problems,
+        exit_status=3 if samples.errors else int(bool(problems)),
+    )
+
+
+def _judged(gate: Gate, value: float | None) -> GateResult:
+    return GateResult(gate, value, value is not None and OPERATORS[gate.operator](value, gate.bound))
+
+
+def _missed(result: GateResult) -> str:
+    found = "no case could be measured" if result.measured is None else f"it is {round(result.measured, 2):g}"
+    return f"the threshold {result.gate.text} is missed: {found}"
