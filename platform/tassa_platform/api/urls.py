@@ -9,6 +9,8 @@ app_name = "api"
 urlpatterns = [
     path("", include("tassa_platform.tenants.api")),
     path("", include("tassa_platform.projects.api.urls")),
+    path("", include("tassa_platform.api.insight")),
+    path("", include("tassa_platform.api.runs.views")),
     path("", include("tassa_platform.webhooks.api")),
     path("", include("tassa_platform.billing.api")),
     path("", include("tassa_platform.labs.api")),

@@ -81,11 +81,14 @@ def test_an_upload_is_known_again_by_its_content_and_only_in_its_tenant(member, 
 def test_repeats_at_the_same_moment_start_their_work_once(on_postgres):
     tenant = new_tenant("acme")
 
-    def request():
-        once(tenant, "key", "request", lambda: (201, str(AuditEntry.objects.create(tenant=tenant).pk)))
+    def work():
+        return 201, str(AuditEntry.objects.create(tenant=tenant).pk)
 
-    race(request, request, before='INSERT INTO "api_receipt"', locks=True)
-    assert AuditEntry.objects.count() == 1
+    def request():
+        return once(tenant, "key", "request", work)
+
+    first, second = race(request, request, before='INSERT INTO "tenants_auditentry"', locks=True)
+    assert first == second == (201, str(AuditEntry.objects.get().pk))
 
 
 def test_the_schema_is_valid_and_complete(db):

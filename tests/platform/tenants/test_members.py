@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.http import Http404
@@ -5,7 +7,8 @@ from django.utils import timezone
 
 from tassa.errors import InputError
 from tassa_platform.tenants import members
-from tests.platform.people import PASSWORD
+from tests.platform.people import PASSWORD, join, new_tenant
+from tests.platform.racing import race
 
 
 def invited(owner, email, role="member"):
@@ -53,3 +56,12 @@ def test_a_member_may_leave_but_removes_nobody_else(member, viewer):
         members.remove_member(member.actor, viewer.user.memberships.get())
     members.remove_member(member.actor, member.user.memberships.get())
     assert not member.user.memberships.exists()
+
+
+@pytest.mark.parametrize(("locks", "owners"), [(True, 1), (False, 0)])
+def test_two_owners_cannot_both_step_down_at_once(on_postgres, locks, owners):
+    tenant = new_tenant("acme")
+    people = [join(tenant, f"{name}@example.com", "owner") for name in "ab"]
+    steps = [partial(members.change_role, each.actor, each.user.memberships.get(), "member") for each in people]
+    race(*steps, before='UPDATE "tenants_membership"', locks=locks)
+    assert tenant.memberships.filter(role="owner").count() == owners

@@ -15,8 +15,8 @@ from rest_framework.routers import SimpleRouter
 
 from tassa.events.results import CaseResult
 from tassa.reports.html.page import run_document
-from tassa.reports.json import render_json
-from tassa.reports.junit import render_junit
+from tassa.reports.json import json_report
+from tassa.reports.junit import junit_report
 from tassa.shards.confinement import confined
 from tassa_platform.api.base import TenantViewSet, download, json_of
 from tassa_platform.api.idempotency import idempotent
@@ -119,14 +119,14 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TenantViewSet[Run])
     @action(detail=True)
     def report(self, request: Request, **path: Any) -> HttpResponse:
         """The document of `tassa run --format json`."""
-        return HttpResponse(render_json(run_result(self.get_object())), "application/json")
+        return HttpResponse(b"".join(json_report(run_result(self.get_object()))), "application/json")
 
     @extend_schema(responses={(200, "application/xml"): OpenApiTypes.BINARY})
     @action(detail=True)
     def junit(self, request: Request, **path: Any) -> HttpResponse:
         """The file of `tassa run --junit`."""
         run = self.get_object()
-        return download(render_junit(run_result(run)), f"run-{run.pk}.xml", "application/xml")
+        return download(junit_report(run_result(run)), f"run-{run.pk}.xml", "application/xml")
 
     @extend_schema(responses={(200, "text/html"): OpenApiTypes.BINARY})
     @action(detail=True)
