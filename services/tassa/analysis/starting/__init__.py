@@ -1,0 +1,1 @@
+"""The first tests of a project, which `tassa init` writes."""

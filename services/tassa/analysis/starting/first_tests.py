@@ -1,0 +1,167 @@
+"""A first `tassa.yaml`: for each start operation a test that calls no address, tried out before it is written."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from random import Random
+
+from tassa.adapters.transport import Handler, HttpRequest, Listening, Respond
+from tassa.analysis.starting.drafts import Drafting, DraftTest
+from tassa.analysis.starting.messages import Messages, texts_to_try
+from tassa.analysis.starting.writing import as_comment, as_yaml
+from tassa.bpel.activities import Interaction
+from tassa.bpel.composition import Composition
+from tassa.bpel.process import Process
+from tassa.contracts.fields import Data
+from tassa.engines.embedded.engine import EmbeddedEngine
+from tassa.errors import InputError, Place, ToolError
+from tassa.events.results import VERDICTS, CaseResult
+from tassa.events.trace import ActivityStarted, InstanceEnded
+from tassa.files import Files
+from tassa.project.loading import build_project, composition_of, read_sections, test_files
+from tassa.project.nodes import Node, read_yaml
+from tassa.project.texts import message_text
+from tassa.runner.running import Runner
+from tassa.templates.steps import selector_for
+
+FILE = "tassa.yaml"
+
+_HEADING = (
+    "Each test sends a generated message, with the partners isolated or mocked, and expects no fault. Next, put in "
+    "values of your own, and add an `expect` to each call."
+)
+_PLAIN_TRIES = 4
+_MOST_ACTIVITIES = 20_000
+_DEFAULT_TIMEOUT = 60
+_PATIENCE = "400d"
+
+
+@dataclass(frozen=True)
+class FirstTests:
+    """`text` is all of the new `tassa.yaml`. `doubts` has the reason for each test that does not pass as it stands."""
+
+    text: str
+    tests: tuple[str, ...]
+    doubts: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class _Tried:
+    draft: DraftTest
+    timeout: str | None
+    result: CaseResult
+
+
+def first_tests(files: Files, *, dialect: str | None = None, seed: int = 0) -> FirstTests:
+    """A `tassa.yaml` that holds only settings, such as `imports`, is kept at the top of the new one."""
+    settings = _settings(files)
+    sections = read_sections(files)
+    composition = composition_of(files, sections, dialect)
+    starts = {(each, start.operation.name): start for each in composition.processes.values() for start in each.starts}
+    if not starts:
+        lack = "no process with a start activity" if composition.processes else "no .bpel file"
+        raise InputError(f"the project has {lack}; to test a service by its contract, use `tassa generate`")
+    taken = {*sections["tests"].mapping(), *sections["templates"].mapping()}
+    templates, tests, names, doubts = "", "", [], {}
+    for (process, operation), start in starts.items():
+        name = _free(f"{process.name}-{operation}", taken)
+        tried = _best(_tries(composition, process, start, seed))
+        template = _free(f"{name}-isolated", taken)
+        if tried.draft.isolation:
+            templates += as_yaml({template: {"steps": tried.draft.isolation}}, 2)
+        tests += "\n" if tests else ""
+        if tried.result.verdict != "pass":
+            doubts[name] = tried.result.reason.removeprefix(f"{tried.result.place}: ")
+            tests += as_comment(f"This does not pass yet: {doubts[name]}", 2) + _replacements(process, composition)
+        tests += as_yaml({name: _test(tried.draft, template, tried.timeout)}, 2)
+        names.append(name)
+    chosen = f"dialect: {dialect}\n" if dialect and "dialect" not in sections else ""
+    parts = [settings + chosen, as_comment(_HEADING), templates and f"templates:\n{templates}", f"tests:\n{tests}"]
+    return FirstTests("\n".join(filter(None, parts)), tuple(names), doubts)
+
+
+def _settings(files: Files) -> str:
+    for path in test_files(files):
+        if path.lower() not in (FILE, "tassa.yml"):
+            continue
+        root, text = read_yaml(files, path), message_text(files[path], path)
+        if path != FILE or root.mapping().keys() & {"tests", "templates"} or text.lstrip().startswith("{"):
+            raise InputError(
+                "is there already; rename it to NAME.tassa.yaml to keep its tests beside new ones", Place(path)
+            )
+        return text.rstrip() + "\n" if text.strip() else ""
+    return ""
+
+
+def _free(name: str, taken: set[str]) -> str:
+    free = next(each for each in (name, *(f"{name}-{n}" for n in range(2, len(taken) + 3))) if each not in taken)
+    taken.add(free)
+    return free
+
+
+def _best(tries: Iterator[_Tried]) -> _Tried:
+    """The first that passes, or else the first of those that did least badly."""
+    failed = []
+    for tried in tries:
+        if tried.result.verdict == "pass":
+            return tried
+        failed.append(tried)
+    return min(failed, key=lambda tried: (tried.result.verdict == "error", VERDICTS.index(tried.result.verdict)))
+
+
+def _tries(composition: Composition, process: Process, start: Interaction, seed: int) -> Iterator[_Tried]:
+    for number, text in enumerate([None] * _PLAIN_TRIES + texts_to_try(process)):
+        messages = Messages(process, Random(f"{seed}:{number}"), text)
+        drafting = Drafting(composition, process, start, messages)
+        probe = drafting.draft(None)
+        if start.operation.output is None:
+            # Nothing waits for a one-way call, so give the instance's timers their turn.
+            probe = replace(probe, steps=[*probe.steps, {"wait": "1h"}])
+        trace = _run(composition, probe, _PATIENCE).trace
+        draft = drafting.draft({event.activity for event in trace if isinstance(event, ActivityStarted)})
+        result = _run(composition, draft, _PATIENCE)
+        if result.verdict == "pass" and (rest := _time_left(trace, result)):
+            draft = replace(draft, steps=[*draft.steps, {"wait": f"{rest}s"}])
+            result = _run(composition, draft, _PATIENCE)
+        slowest = max((step.until - step.at for step in result.steps if step.kind != "wait"), default=0)
+        is_slow = result.verdict == "pass" and slowest > _DEFAULT_TIMEOUT / 2
+        yield _Tried(draft, f"{math.ceil(2 * slowest)}s" if is_slow else None, result)
+
+
+def _time_left(probe: tuple[object, ...], result: CaseResult) -> int:
+    """How long after the test's last step the probe's instance ended."""
+    ended = max((event.at for event in probe if isinstance(event, InstanceEnded)), default=0)
+    return max(0, math.ceil(ended - max((step.until for step in result.steps), default=0)))
+
+
+def _test(draft: DraftTest, template: Data, timeout: str | None) -> dict[str, Data]:
+    keys = {"template": draft.isolation and template, "timeout": timeout, "mocks": draft.mocks, "steps": draft.steps}
+    return {key: value for key, value in keys.items() if value}
+
+
+def _run(composition: Composition, draft: DraftTest, timeout: str) -> CaseResult:
+    text = as_yaml({"tests": {"first": _test(draft, {"steps": draft.isolation}, timeout)}})
+    sections: Mapping[str, Node] = read_sections({FILE: text.encode()})
+    project = build_project(composition, sections, None, {}, {}, False)
+    with Runner(project, EmbeddedEngine(_MOST_ACTIVITIES), _Offline()) as runner:
+        return runner.run_test(project.tests["first"])
+
+
+def _replacements(process: Process, composition: Composition) -> str:
+    selectors = (selector_for(process, each, composition) for each in process.walk() if each.unsupported)
+    named = [each.name if each.name and not each.line else f"{{line: {each.line}}}" for each in selectors]
+    steps = ", ".join(f"`- isolate: {each}`" for each in named)
+    return steps and as_comment(f"To pass over what TASSA does not run, give its template the step {steps}.", 2)
+
+
+class _Offline:
+    """A first test has no use for the network, and is given none."""
+
+    def send(self, request: HttpRequest, respond: Respond) -> None:
+        raise ToolError(f"a first test may not call {request.url}")
+
+    def listen(self, handler: Handler, port: int | None = None) -> Listening:
+        raise ToolError("a first test may not listen on a port")
+
+    def close(self) -> None:
+        """There is nothing to close."""

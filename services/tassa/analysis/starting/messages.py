@@ -1,0 +1,103 @@
+"""Generated messages that belong together: each property of a correlation set has one value in all of them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from random import Random
+
+from lxml import etree
+
+from tassa.bpel.namespaces import bpel
+from tassa.bpel.process import Process
+from tassa.contracts.fields import Data
+from tassa.contracts.message_shape import MessageShape
+from tassa.contracts.messages import Message
+from tassa.contracts.wsdl import MessageType, PropertyAlias
+from tassa.xml.nodes import text_of
+from tassa.xml.parser import Element
+
+_MARK = "\ue000"
+_COMPARED = re.compile(r"""=\s*['"]([^'"${}]{1,40})['"]""")
+
+
+class Messages:
+    """`text` takes the place of generated words wherever the schema allows it."""
+
+    def __init__(self, process: Process, random: Random, text: str | None = None) -> None:
+        self._contracts = process.contracts
+        self._random = random
+        self._text = text
+        self._values: dict[str, str] = {}
+
+    def sample(self, kind: MessageType, answering: MessageType | None = None) -> Data:
+        """A property that the request being answered has too is taken from that."""
+        shape = self._shape(kind)
+        message = shape.generate(self._random)
+        if self._text is not None:
+            self._reword(shape, message, self._text)
+        holes = self._holes(answering) if answering else {}
+        for alias, element, attribute in self._places(kind, message):
+            own = element.get(attribute, "") if attribute else text_of(element)
+            _put(element, attribute, holes.get(alias.property) or self._values.setdefault(alias.property, own))
+        return shape.data(message)
+
+    def _shape(self, kind: MessageType) -> MessageShape:
+        return MessageShape(self._contracts.schemas, kind.parts)
+
+    def _reword(self, shape: MessageShape, message: Message, text: str) -> None:
+        leaves = [each for part in message.parts.values() for each in part.iter() if (each.text or "").isalpha()]
+        known = len(shape.notes(message))
+        for leaf in leaves[:40]:
+            old, leaf.text = leaf.text, text
+            if old in ("true", "false") or len(shape.notes(message)) > known:
+                leaf.text = old
+
+    def _holes(self, request: MessageType) -> dict[str, str]:
+        shape = self._shape(request)
+        message = shape.generate(Random(0))
+        for alias, element, attribute in self._places(request, message):
+            _put(element, attribute, _MARK + alias.property)
+        found = _leaves(shape.data(message), "request")
+        return {text[1:]: f"${{{path}}}" for path, text in found if text.startswith(_MARK)}
+
+    def _places(self, kind: MessageType, message: Message) -> Iterator[tuple[PropertyAlias, Element, str | None]]:
+        """The element, or its attribute, where each property lies."""
+        only = kind.parts[0] if len(kind.parts) == 1 else None
+        for alias in self._contracts.aliases:
+            by_element = only and alias.element and alias.element == only.element
+            part = message.parts.get(alias.part or (only.name if only else ""))
+            if part is None or not (alias.message_type == kind.name or by_element):
+                continue
+            try:
+                found = part.xpath(alias.query, namespaces=dict(alias.prefixes)) if alias.query else [part]
+            except etree.XPathError:
+                continue  # the test that is written will report it
+            for node in found[:1] if isinstance(found, list) else ():
+                element = node if isinstance(node, Element) else node.getparent()
+                if element is not None and (not len(element) or getattr(node, "attrname", None)):
+                    yield alias, element, getattr(node, "attrname", None)
+
+
+def texts_to_try(process: Process) -> list[str]:
+    """Many schemas say `string` where the process needs a number, a duration or one of the words that it looks for."""
+    conditions = (text_of(each) for each in process.root.iter(bpel("condition"), bpel("transitionCondition")))
+    words = [word for condition in conditions for word in _COMPARED.findall(condition)]
+    waits = ["PT1S"] if next(process.root.iter(bpel("for")), None) is not None else []
+    return list(dict.fromkeys(["2", *waits, *words]))[:6]
+
+
+def _put(element: Element, attribute: str | None, text: str) -> None:
+    if attribute:
+        element.set(attribute, text)
+    else:
+        element.text = text
+
+
+def _leaves(data: Data, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(data, Mapping):
+        for key, value in data.items():
+            yield from _leaves(value, f"{path}.{key}" if key.isidentifier() else f"{path}[{key!r}]")
+    elif isinstance(data, list):
+        for position, value in enumerate(data):
+            yield from _leaves(value, f"{path}[{position}]")
+    elif isinstance(data, str):
+        yield path, data

@@ -1,0 +1,41 @@
+"""YAML as a person would type it. Our reader keeps every scalar as text, so `007` and `no` need no quotes."""
+
+import textwrap
+
+import yaml
+
+from tassa.contracts.fields import Data
+
+_KEPT = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
+
+
+class _Dumper(yaml.SafeDumper):
+    yaml_implicit_resolvers = {
+        start: [each for each in resolvers if each[0] in _KEPT]
+        for start, resolvers in yaml.SafeDumper.yaml_implicit_resolvers.items()
+    }
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_dict(self, data: Data) -> yaml.MappingNode:
+        is_short = len(str(data)) < 90 and all(isinstance(value, str) for value in data.values())
+        is_step = not data.keys().isdisjoint(("call", "await", "wait", "isolate"))
+        return self.represent_mapping("tag:yaml.org,2002:map", data.items(), flow_style=is_short and not is_step)
+
+
+_Dumper.add_representer(dict, _Dumper.represent_dict)
+
+
+def as_yaml(data: Data, indent: int = 0) -> str:
+    text = yaml.dump(data, Dumper=_Dumper, allow_unicode=True, width=1000, default_flow_style=False)
+    return "".join(" " * indent + line for line in text.rstrip("\n").replace("\n", "\n\0").split("\0")) + "\n"
+
+
+def as_comment(text: str, indent: int = 0) -> str:
+    printable = "".join(each if each.isprintable() else " " for each in text)
+    margin = f"{' ' * indent}# "
+    return textwrap.fill(printable, 118, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False) + "\n"
