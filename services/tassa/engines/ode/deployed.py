@@ -5,7 +5,6 @@ import functools
 import re
 import secrets
 from collections.abc import Callable, Iterator
-from urllib.parse import unquote
 
 from lxml import etree
 
@@ -23,7 +22,7 @@ from tassa.engines.protocol import Request
 from tassa.errors import InputError, ToolError
 
 _SESSION = "{http://www.apache.org/ode/type/session}session"
-_COMPILE_ERROR = re.compile(r"(?:file:(?P<file>[^\n]*?):(?P<line>\d+): )?error: (?P<text>[^\n]*)")
+_COMPILE_ERROR = re.compile(r":(?P<line>\d+): error: (?P<text>[^\n]*)")
 
 
 class Deployed:
@@ -60,8 +59,12 @@ class Deployed:
     def instances(self) -> list[InstanceInfo]:
         return self.management.instances(namespace_for(self.package.token))
 
+    def crash(self) -> str | None:
+        return self._host.crash(self.package.token)
+
     def send(self, request: Request, link: str, session: str | None, answer: Answer) -> None:
         """`session` is ODE's own, from a call that the instance made on that link."""
+        self._host.ran(self.title)
         wanted = request.process, link, "myRole"
         endpoint = next(each for each in self.package.endpoints if (each.process, each.link, each.role) == wanted)
         message = request.message
@@ -104,7 +107,7 @@ class Deployed:
     def _explained(self, reason: str) -> ToolError:
         for found in _COMPILE_ERROR.finditer(reason):
             for packed in self.package.processes.values():
-                if unquote(found["file"] or "").endswith(f"/{packed.path}"):
+                if int(found["line"]) in packed.lines:
                     return ToolError(f"ODE does not compile this: {found['text']}", packed.place(int(found["line"])))
         return ToolError(f"ODE does not deploy {self.title}: {' '.join(reason.split())}")
 

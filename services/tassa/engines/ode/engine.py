@@ -8,7 +8,7 @@ from tassa.adapters.direct import DirectTransport
 from tassa.adapters.transport import Transport
 from tassa.bpel.composition import Composition
 from tassa.engines.ode.deployed import Deployed
-from tassa.engines.ode.host import Host
+from tassa.engines.ode.host import Host, Lost
 from tassa.engines.ode.session import OdeSession
 from tassa.engines.protocol import Partners
 from tassa.engines.scheduler import Scheduler
@@ -44,7 +44,7 @@ class OdeDeployment:
     """Sessions take turns, since ODE's calls do not say which case they belong to."""
 
     def __init__(self, host: Host, transport: Transport, variant: Composition) -> None:
-        self._deploy = lambda: Deployed(host, transport, variant)
+        self._attempt = lambda: Deployed(host, transport, variant)
         self._deployed: Deployed | None = self._deploy()
         self._turn = threading.Lock()
         self._soiled = False
@@ -67,6 +67,13 @@ class OdeDeployment:
             # The cases have their verdicts, and the host remembers a server that is lost for whoever needs it next.
             with contextlib.suppress(ToolError):
                 deployed.close()
+
+    def _deploy(self) -> Deployed:
+        try:
+            return self._attempt()
+        except Lost:
+            # An earlier process may have wedged the server. If it is ours, there is a new one now.
+            return self._attempt()
 
     def _release(self, leftover: bool) -> None:
         self._soiled = leftover

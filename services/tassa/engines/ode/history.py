@@ -32,16 +32,27 @@ class History:
             self._compensations = sum(each.ended for each in compensations)
             self._closed.clear()
             self._read(root)
-        return sorted((each for scope in self._scopes.values() for each in scope.activities), key=lambda each: each.id)
+        found = [each for scope in self._scopes.values() for each in (*self._as_activity(scope), *scope.activities)]
+        return sorted(found, key=lambda each: each.id)
 
-    def _read(self, number: int) -> bool:
-        """Returns whether all that began in the scope has ended."""
+    def _read(self, number: int) -> None:
         scope = self._scopes[number] = self._management.scope(number)
-        running = {each.name for each in scope.activities if not each.ended}
-        for child, name in scope.children.items():
-            if child not in self._closed and self._read(child) and name not in running:
-                self._closed.add(child)
-        return bool(scope.activities) and not running and self._closed.issuperset(scope.children)
+        for child in scope.children:
+            if child not in self._closed:
+                self._read(child)
+        if not scope.active and not self._is_running(scope) and self._closed.issuperset(scope.children):
+            self._closed.add(number)
+
+    def _is_running(self, scope: ScopeInfo) -> bool:
+        children = (self._scopes[child] for child in scope.children if child not in self._closed)
+        return not all(each.ended for each in scope.activities) or any(map(self._is_running, children))
+
+    def _as_activity(self, scope: ScopeInfo) -> Iterator[ActivityInfo]:
+        """ODE lists a scope among the activities without its name, so it is taken to begin with its first activity."""
+        mark = self._marks.get(scope.name)
+        if mark and isinstance(mark.activity, Scope) and scope.activities:
+            first = min(scope.activities, key=lambda each: each.id)
+            yield ActivityInfo(first.id, scope.name, "OScope", first.started or 0.0, not self._is_running(scope), None)
 
     def variables(self, only: Variable | None = None) -> list[VariableValue]:
         """Of a scope that ran several times, the last run in which the variable was written."""

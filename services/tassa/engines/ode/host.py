@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import threading
 from pathlib import Path
 
@@ -12,6 +13,11 @@ from tassa.engines.ode.server import remember_server, remembered_server, start_s
 from tassa.errors import ToolError
 
 URL_SETTING = "TASSA_ODE_URL"
+_LOG_TAIL = 200_000
+
+
+class Lost(ToolError):
+    """The server stopped or wedged in the middle of a run."""
 
 
 class Host:
@@ -26,6 +32,8 @@ class Host:
         self._current: Management | None = None
         self._given_up: ToolError | None = None
         self._restart = False
+        self._log: Path | None = None
+        self._last_run: str | None = None
 
     def management(self) -> Management:
         with self._lock:
@@ -45,26 +53,45 @@ class Host:
         return management is self._current
 
     def lost(self, management: Management, error: NoAnswer, processes: str) -> ToolError:
-        """The error for the case that met it. The next gets a new server if this one is ours, or else the same error."""
+        """The error for the case that met it. The next gets a new server if this is ours, or else the same error."""
         remembered = remembered_server()
         ours = self._url is None or (remembered is not None and remembered.url == self._url and remembered.running)
         what = f"wedged, and gave no answer in {management.timeout:g}s," if isinstance(error, Wedged) else "stopped"
+        processes = self._last_run or processes
         remedy = "TASSA restarts it for the next case" if ours else "restart it"
-        problem = ToolError(f"the ODE at {management.url} {what} while it had the process {processes}; {remedy}")
+        problem = Lost(f"the ODE at {management.url} {what} after it was given the process {processes}; {remedy}")
         with self._lock:
             if self.is_current(management):
                 self._current, self._restart, self._given_up = None, ours, None if ours else problem
                 self._private.close()
         return problem
 
+    def ran(self, processes: str) -> None:
+        """A wedge may show only at the next deployment, and is still the doing of the process that ran last."""
+        self._last_run = processes
+
+    def crash(self, token: str) -> str | None:
+        """The exception with which a job of that deployment failed, if the server is ours and so its log can be read."""
+        if self._log is None or not self._log.exists():
+            return None
+        with self._log.open("rb") as log:
+            log.seek(max(self._log.stat().st_size - _LOG_TAIL, 0))
+            pattern = rf"Scheduled job failed.*{token}.*\n(.{{1,200}}).*\n\s*(at [^(]*)"
+            found = re.search(pattern, log.read().decode(errors="replace"))
+        return found and f"{found[1]} {found[2]}"
+
     def close(self) -> None:
         self._current = None
         self._private.close()
 
     def _started(self) -> str:
+        server = remembered_server()
         if self._url is None:
-            return self._private.enter_context(temporary_server(find_installation(self._war))).url
-        if self._restart and (wedged := remembered_server()):
-            wedged.stop()
-            remember_server(start_server(wedged.installation, wedged.port))
-        return self._url
+            server = self._private.enter_context(temporary_server(find_installation(self._war)))
+        elif server is None or server.url != self._url:
+            return self._url
+        elif self._restart:
+            server.stop()
+            remember_server(server := start_server(server.installation, server.port))
+        self._log, self._last_run = Path(server.folder, "ode.log"), None
+        return server.url

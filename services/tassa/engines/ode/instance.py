@@ -45,7 +45,7 @@ class Instance:
         self._epoch = epoch
         self._emit = emit
         self._exchanged = exchanged
-        self._told: set[int] = set()
+        self._told: set[tuple[int, str]] = set()
         self._running: list[Activity] = []
         self._unfinished: list[Activity] = []
         self._ran: Counter[Activity] = Counter()
@@ -61,15 +61,13 @@ class Instance:
             (each, mark)
             for each in executions
             if (mark := self.packed.marks.get(each.name)) and each.started is not None
-            # ODE puts a scope of the same name around each invoke.
-            if not (each.kind == "OScope" and isinstance(mark.activity, model.Invoke))
         ]
-        for execution, _ in marked:
-            if invocation := self.invocations.get(execution.id):
+        for execution, mark in marked:
+            if isinstance(mark.activity, model.Invoke) and (invocation := self.invocations.get(execution.id)):
                 self._follow(invocation, execution)
         for execution, mark in marked:
-            if execution.id not in self._told:
-                self._told.add(execution.id)
+            if (execution.id, execution.name) not in self._told:
+                self._told.add((execution.id, execution.name))
                 self.at = max(self.at, (execution.started or 0) - self._epoch)
                 self._tell(mark, execution)
         self._running = [mark.activity for each, mark in marked if mark.sign is Sign.STARTED and not each.ended]
@@ -202,6 +200,8 @@ class Instance:
         """The one at that line if ODE names one, or else the last to start of those that did not complete."""
         inside = set(within.walk())
         refs = [each.ref for each in reversed(self._unfinished) if each.ref and each in inside]
+        # An activity whose join condition failed never started.
+        refs += [each.ref for each in inside if each.ref and each.targets and each.place.line == line]
         above = [ref for ref in refs if line and ref.place.line <= line]
         return max(above, key=lambda ref: ref.place.line) if above else next(iter(refs), None)
 

@@ -2,6 +2,7 @@
 
 import base64
 import http.client
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from urllib.parse import urlsplit
@@ -19,6 +20,8 @@ _API = "http://www.apache.org/ode/pmapi"
 _ZIP = qname("http://www.apache.org/ode/deployapi", "zip")
 _DEPLOYMENT = "DeploymentService"
 _INSTANCES = "InstanceManagement"
+# ODE declares this on its faults, and the space makes it no URI.
+_JAVA_NAMESPACE = re.compile(rb' xmlns:java="java:package [^"]*"')
 _ALL = str(2**31 - 1)
 
 
@@ -73,11 +76,12 @@ class ActivityInfo(Struct, frozen=True):
 
 
 class ScopeInfo(Struct, frozen=True):
-    """One execution of a scope. `children` are the names of its child scopes, by id."""
+    """One execution of a scope. One that was cut short stays `active`."""
 
     id: int
     name: str
-    children: Mapping[int, str]
+    active: bool
+    children: tuple[int, ...]
     activities: tuple[ActivityInfo, ...]
     variables: tuple[str, ...]
 
@@ -123,9 +127,10 @@ class Management:
         return ScopeInfo(
             scope,
             _text(answer, "*/{*}name"),
-            {int(each.attrib["siid"]): each.get("name", "") for each in answer.iter("{*}child-ref")},
+            _text(answer, "*/{*}status") == "ACTIVE",
+            tuple(int(each.attrib["siid"]) for each in answer.iter("{*}child-ref")),
             tuple(map(_activity, answer.iter("{*}activity-info"))),
-            tuple(_text(each, "{*}name") for each in answer.iter("{*}variable-ref")),
+            tuple(each.get("name", "") for each in answer.iter("{*}variable-ref")),
         )
 
     def variable(self, scope: int, name: str) -> Element | None:
@@ -156,7 +161,7 @@ class Management:
     def _call(self, service: str, operation: str, /, **parts: str | Element) -> Element:
         status, data = self.post(service, _request(operation, parts))
         try:
-            answer = parse_message(data).find(f"{{{_SOAP}}}Body/*")
+            answer = parse_message(_JAVA_NAMESPACE.sub(b"", data)).find(f"{{{_SOAP}}}Body/*")
         except InputError as error:
             if _SOAP.encode() in data[:1000]:
                 raise ToolError(f"cannot read ODE's answer to '{operation}': {error}") from None
@@ -208,7 +213,7 @@ def _activity(element: Element) -> ActivityInfo:
         _text(element, "{*}type"),
         _moment(element, "{*}dt-started"),
         element.find("{*}dt-completed") is not None,
-        element.findtext("{*}failure/{*}reason"),
+        None if element.find("{*}failure") is None else _text(element, "{*}failure/{*}reason") or "ODE gives no reason",
     )
 
 

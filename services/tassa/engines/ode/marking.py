@@ -19,6 +19,8 @@ from tassa.engines.ode.markup import closing, insert, opening, surround, tag
 from tassa.events.trace import BranchRef
 from tassa.xml.nodes import serialize
 
+_TRANSITION_TAGS = re.compile(r"^(<[^\s>]*)transitionC|transitionC(?=ondition>$)")
+
 
 class Sign(enum.Enum):
     STARTED = enum.auto()
@@ -27,7 +29,6 @@ class Sign(enum.Enum):
     CHOSE = enum.auto()
     ITERATED = enum.auto()  # the body of a repeatUntil began
     CAUGHT = enum.auto()
-    NAMED = enum.auto()  # no news: the name only leads to a scope's variables
 
 
 class Mark(Struct, frozen=True):
@@ -58,7 +59,7 @@ class _Marking:
         self._before: defaultdict[Activity, list[Mark]] = defaultdict(list)
         self._after: defaultdict[Activity, list[Mark]] = defaultdict(list)
         #: Scopes that the grammar wants directly under their parent, so that their marks go inside them.
-        self._fixed: set[Activity] = set()
+        self._fixed: dict[Activity, Interaction | None] = {}
 
     def plan(self, activity: Activity) -> None:
         match activity:
@@ -93,21 +94,23 @@ class _Marking:
 
     def _plan_fixed(self, scope: Activity, message: Interaction | None = None) -> None:
         if isinstance(scope, model.Scope):
-            self._fixed.add(scope)
-            self._before[scope.body].append(Mark(Sign.STARTED, scope, message=message))
+            self._fixed[scope] = message
             for last in (scope.body, *(catch.body for catch in scope.catches)):
                 self._after[last].append(Mark(Sign.COMPLETED, scope))
 
     def place(self, activity: Activity) -> None:
         element = self._draft.element(activity)
+        element.set("name", self._name(Mark(Sign.STARTED, activity, message=self._fixed.get(activity))))
         if activity in self._fixed:
-            element.set("name", self._name(Mark(Sign.NAMED, activity)))
             return
-        element.set("name", self._name(Mark(Sign.STARTED, activity)))
         received = activity.message if isinstance(activity, model.Receive) else None
         done = activity.done if isinstance(activity, model.Loop) else None
         before = "".join(map(self._empty, self._before[activity]))
         after = self._empty(Mark(Sign.COMPLETED, activity, done, received))
+        if isinstance(activity, model.Sequence):
+            # Nothing new may come before a start activity: ODE's event handlers race with it, and must lose.
+            insert(element, after)
+            after = ""
         if links := list(element.iterchildren(bpel("targets"), bpel("sources"))):
             # The links move to a sequence around the activity, so that it is marked only when it really runs.
             suppress = "yes" if activity.suppress_join_failure else "no"
@@ -118,7 +121,7 @@ class _Marking:
                 element.remove(moved)
         after += "".join(map(self._empty, self._after[activity]))
         parent = element.getparent()
-        if parent is None or parent.tag != bpel("sequence"):
+        if (before or after) and parent is not None and parent.tag != bpel("sequence"):
             before, after = opening("sequence") + before, after + closing("sequence")
         surround(element, before, after)
 
@@ -126,9 +129,7 @@ class _Marking:
         """ODE keeps a link's status to itself, so its condition is asked once more."""
         for source in activity.sources:
             if source.condition:
-                condition = re.sub(
-                    r"^(<[^\s>]*)transitionC|transitionC(?=ondition>$)", r"\1c", serialize(source.condition.element)
-                )
+                condition = _TRANSITION_TAGS.sub(r"\1c", serialize(source.condition.element))
                 yes, no = (self._empty(Mark(Sign.CHOSE, activity, branch)) for branch in source.branches)
                 yield tag("if", condition + yes + tag("else", no))
 

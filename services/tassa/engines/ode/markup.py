@@ -35,6 +35,7 @@ def insert(parent: Element, markup: str, index: int | None = None) -> None:
 
 
 def surround(element: Element, before: str, after: str) -> None:
+    element.addprevious(_held("line", str(element.sourceline or "")))
     element.addprevious(_held("markup", before))
     element.addnext(_held("markup", after))
 
@@ -47,17 +48,20 @@ def set_qname(element: Element, attribute: str, namespace: str, local: str) -> N
     element.set(attribute, f"{prefix}:{local}")
 
 
-def write(root: Element) -> tuple[bytes, list[int]]:
-    """The file, with each element on a line of its own, and for each of its lines the one that it came from."""
+def write(root: Element, skipped: int) -> tuple[bytes, list[int]]:
+    """The file, with each element on a line of its own, and for each of its lines the one that it came from.
+
+    ODE's compiler names a line and no file, so each file of a package begins after the `skipped` lines of the others.
+    """
     _break_lines(root, root.sourceline or 0)
-    lines, pieces = [root.sourceline or 0], []
+    lines, pieces = [root.sourceline or 0], ["\n" * skipped]
     split = _HELD.split(serialize(root))
     for text, kind, held in zip(split[::3], [*split[1::3], "markup"], [*split[2::3], ""], strict=True):
         pieces.append(text + (unquote(held) if kind == "markup" else ""))
         lines += lines[-1:] * pieces[-1].count("\n")
         if kind == "line":
             pieces.append("\n")
-            lines.append(int(held))
+            lines.append(int(held) if held.isdecimal() else lines[-1])
     return "".join(pieces).encode(), lines
 
 

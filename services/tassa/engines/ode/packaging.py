@@ -25,17 +25,16 @@ from tassa.xml.parser import Element
 
 @dataclass(frozen=True, eq=False)
 class PackedProcess:
-    """`lines` has, for each line of the file that ODE compiles, that of the original."""
+    """`lines` leads from those of the file that ODE compiles to those of the original."""
 
     process: Process
     descriptor: Descriptor
     namespace: str
-    path: str
     marks: Mapping[str, Mark]
-    lines: list[int]
+    lines: Mapping[int, int]
 
     def place(self, line: int) -> Place:
-        return Place(self.process.path, self.lines[line - 1] if 0 < line <= len(self.lines) else 0)
+        return Place(self.process.path, self.lines.get(line, 0))
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def pack(variant: Composition, token: str, ode: str, listen: Listen) -> Package:
     plain = package(variant)
     standalone = read_composition(Catalog(plain), variant.dialect.name)
     files = {path: data for path, data in plain.items() if not path.lower().endswith(".bpel")}
-    processes = {}
+    processes, skipped = {}, 0
     for number, (name, process) in enumerate(variant.processes.items()):
         namespace, descriptor = f"{namespace_for(token)}{number}", variant.descriptors[name]
         draft = Draft(process)
@@ -73,8 +72,9 @@ def pack(variant: Composition, token: str, ode: str, listen: Listen) -> Package:
         if not variant.dialect.parks_failures:
             _fault_on_failure(draft, descriptor)
         marks, path = add_marks(draft), standalone.processes[name].path
-        files[path], lines = markup.write(draft.root)
-        processes[name] = PackedProcess(process, descriptor, namespace, path, marks, lines)
+        files[path], lines = markup.write(draft.root, skipped)
+        processes[name] = PackedProcess(process, descriptor, namespace, marks, dict(enumerate(lines, skipped + 1)))
+        skipped += len(lines)
     endpoints = tuple(endpoints_of(variant, standalone, token, ode, listen))
     namespaces = {name: each.namespace for name, each in processes.items()}
     return Package(token, files | wiring_files(variant, namespaces, endpoints), processes, endpoints)

@@ -5,9 +5,10 @@ ODE tells nothing of its own accord, so the session looks at it whenever a messa
 
 import queue
 import time
-from collections.abc import Callable, Sequence
-from typing import Literal, TypeVar
+from collections.abc import Callable, Container, Sequence
+from typing import Literal
 
+from tassa import limits
 from tassa.bpel.activities import Activity, Interaction, Reply
 from tassa.contracts.messages import Accepted, Answer, Failure, Fault, Message, Outcome
 from tassa.engines.ode.deployed import Deployed
@@ -20,13 +21,12 @@ from tassa.errors import ToolError
 from tassa.events.trace import Emit, InstanceStarted, MessageExchanged, State, VariableWritten
 from tassa.xml.nodes import local_name, serialize, text_of
 
-T = TypeVar("T")
-
 _FIRST_LOOK, _SLOWEST_LOOK = 0.05, 0.4
 #: For how long a message that is known to be on its way is waited for.
 _ON_ITS_WAY = 10.0
 #: For how long `sync` believes that a waiting receive will take a message. ODE does not say when correlations differ.
 _ROUTING = 3.0
+_SUSPICIOUS = 1.0
 
 
 class OdeSession:
@@ -56,7 +56,7 @@ class OdeSession:
         self._sessions: dict[tuple[str, str], str] = {}
         self._changed = time.monotonic()
         self._timer: Timer | None = None
-        self._closed = False
+        self._closed = self._crashed = False
         deployed.take = self._take
 
     def send(self, request: Request, answer: Answer) -> Letter:
@@ -80,12 +80,13 @@ class OdeSession:
 
     @property
     def stalled(self) -> bool:
-        invocations = (each for instance in self._instances.values() for each in instance.invocations.values())
-        return not (
-            self._busy(_ON_ITS_WAY)
-            or any(instance.timed for instance in self._instances.values())
-            or any(each.running and not each.parked for each in invocations)
-        )
+        """An instance that waits for a message may yet be called back, unless no partner has heard of it."""
+        instances = self._instances.values()
+        invocations = [each for instance in instances for each in instance.invocations.values()]
+        running = [each for each in invocations if each.running]
+        if self._busy(_ON_ITS_WAY) or any(each.timed for each in instances) or not all(each.parked for each in running):
+            return False
+        return bool(running) or not (invocations and any(any(each.expects()) for each in instances))
 
     def sync(self) -> None:
         limit = self._deployed.management.timeout
@@ -96,9 +97,8 @@ class OdeSession:
             if not self._busy(_ROUTING):
                 return
             if time.monotonic() > deadline:
-                raise ToolError(
-                    f"{self._deployed.title} did not come to rest on ODE in {limit:g}s, and may be in a loop"
-                )
+                problem = f"{self._deployed.title} did not come to rest on ODE in {limit:g}s"
+                raise ToolError(f"{problem}; mend its loop, or raise {limits.ODE_SECONDS.setting}")
             time.sleep(0.01)
 
     def state(self, instance: int) -> State:
@@ -118,7 +118,7 @@ class OdeSession:
         try:
             if self._deployed.usable:
                 self._clear()
-                leftover = any(not each.taken for each in self._letters)
+                leftover = self._crashed or any(not each.taken for each in self._letters)
         finally:
             self._release(leftover)
 
@@ -187,7 +187,17 @@ class OdeSession:
             for letter in arrived:
                 letter.answered = True
                 letter.answer(self._outcome(letter))
+        if (quiet := time.monotonic() - self._changed) > _SUSPICIOUS and not self._crashed:
+            self._check_progress(quiet)
         self._look_later()
+
+    def _check_progress(self, quiet: float) -> None:
+        """An exception in ODE undoes the step that raised it, and shows nowhere but in its log."""
+        cause = self._deployed.crash()
+        if cause or (quiet > self._deployed.management.timeout and self._busy(0)):
+            self._crashed = True
+            what = f"failed inside ({cause})" if cause else f"made no progress in {quiet:.0f}s (see its log)"
+            raise ToolError(f"ODE {what} while it ran {self._deployed.title}, and will never answer")
 
     def _follow(self, info: InstanceInfo) -> None:
         instance = self._instances.get(info.id)
@@ -279,7 +289,7 @@ class OdeSession:
             if invocation in matched:
                 self._call(invocation, *matched[invocation])
 
-    def _caller(self, call: Call, taken: dict[Invocation, T]) -> tuple[Instance, Invocation] | None:
+    def _caller(self, call: Call, taken: Container[Invocation]) -> tuple[Instance, Invocation] | None:
         fitting = [
             (instance, each)
             for instance in self._instances.values()

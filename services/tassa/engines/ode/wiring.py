@@ -31,7 +31,7 @@ _SOAP = {"soap11": "http://schemas.xmlsoap.org/wsdl/soap/", "soap12": "http://sc
 
 @dataclass(frozen=True, eq=False)
 class Endpoint:
-    """`port` is the project's, whose binding it keeps. `stands_for` is the address that the embedded engine gives it."""
+    """`port` is the project's, whose binding it keeps. `stands_for` is its address on the embedded engine."""
 
     process: str
     link: str
@@ -59,9 +59,7 @@ def endpoints_of(
                     continue
                 port = standalone.port(process.name, link.name, role)
                 if port is None or port.binding.protocol == "http":
-                    problem = (
-                        f"the port type {local_name(port_type.name)} has no SOAP binding, which a run on ODE needs"
-                    )
+                    problem = f"the port type {local_name(port_type.name)} has no SOAP binding, which ODE needs"
                     raise ToolError(f"{problem}; add one, or use the embedded engine", link.place)
                 name = f"tassa-{token}-{number}-{index}-{role}"
                 base = f"{ode}/processes" if role == "myRole" else listen(name)
