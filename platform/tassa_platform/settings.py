@@ -192,6 +192,11 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["tassa_platform.api.authentication.KeyAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["tassa_platform.api.authentication.HasRole"],
     "DEFAULT_THROTTLE_CLASSES": [],
+    "DEFAULT_PARSER_CLASSES": [
+        "tassa_platform.api.parsing.JsonParser",
+        "rest_framework.parsers.MultiPartParser",
+        "rest_framework.parsers.FormParser",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "tassa_platform.api.paging.Pages",
     "DEFAULT_SCHEMA_CLASS": "tassa_platform.api.schema.Schema",

@@ -11,5 +11,7 @@ urlpatterns = [
     path("t/<slug:slug>/", include("tassa_platform.billing.urls")),
     path("t/<slug:slug>/schedules/", include("tassa_platform.schedules.urls")),
     path("", include("tassa_platform.operations.urls")),
+    path("t/<slug:slug>/labs/", include("tassa_platform.labs.urls")),
+    path("", include("tassa_platform.runs.urls")),
     path("", include("tassa_platform.portal.urls")),
 ]

@@ -47,6 +47,7 @@ class Run(Owned):
     engine = models.CharField(max_length=10, choices=EngineChoice, default=EngineChoice.EMBEDDED)
     seed = models.BigIntegerField(default=0)
     dialect = models.CharField(max_length=20, blank=True, help_text="Overrides the project's.")
+    environment = models.TextField(blank=True, help_text="One of the project's named environments.")
     on_lab = models.BooleanField(default=False)
     origin = models.CharField(max_length=20, blank=True, help_text="Such as portal, api or schedule.")
     started_by = models.TextField(blank=True)
@@ -180,7 +181,7 @@ class StoredCase(models.Model):
             test=column_text(result.test),
             set_name=column_text(result.set),
             verdict=result.verdict,
-            known_defect=result.known_defect is not None,
+            known_defect=bool(result.known_defect),
             reason=column_text(result.reason[:2000]),
             execution_ms=result.execution_ms,
             data=pack(result),
@@ -206,7 +207,7 @@ class Listener(models.Model):
 
 
 class Delivery(models.Model):
-    """A request on its way from the web server to the worker that holds the listener, and its answer on the way back."""
+    """A request on its way from the web server to the listener's worker, and its answer on the way back."""
 
     listener = models.ForeignKey(Listener, models.DO_NOTHING, db_constraint=False, related_name="deliveries")
     created = models.DateTimeField(auto_now_add=True)

@@ -1,9 +1,9 @@
 """A run's results, in the form that every report reads."""
 
 from msgspec.structs import replace
-from tassa.runner.conclusion import conclude
 
 from tassa.events.results import RunResult
+from tassa.runner.conclusion import conclude
 from tassa_platform.runs.models import Record, Run
 from tassa_platform.runs.packing import unpack
 

@@ -55,6 +55,8 @@ def main(connection: socket.socket, loopback: bool) -> None:
             connection.sendall(exhausted)
     except Exception:
         say(frames.Crashed(traceback.format_exc(limit=-30)))
+    # The parent hangs up first. Otherwise a write to this end could fail a relay before it has read the last frame.
+    threading.Event().wait()
 
 
 def _plain(value: object) -> str:

@@ -97,6 +97,9 @@ class Job(Generic[T]):
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._outbox.put(None)
         self._line.close()
         for listening in self._listeners.values():

@@ -63,6 +63,7 @@ class Migration(migrations.Migration):
                 ),
                 ("seed", models.BigIntegerField(default=0)),
                 ("dialect", models.CharField(blank=True, help_text="Overrides the project's.", max_length=20)),
+                ("environment", models.TextField(blank=True, help_text="One of the project's named environments.")),
                 ("on_lab", models.BooleanField(default=False)),
                 ("origin", models.CharField(blank=True, help_text="Such as portal, api or schedule.", max_length=20)),
                 ("started_by", models.TextField(blank=True)),

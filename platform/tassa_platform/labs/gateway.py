@@ -1,0 +1,57 @@
+"""Any SOAP client's way to a variant on a lab. The API key stops here: a lab holds no credential of the platform's."""
+
+import base64
+import uuid
+from contextlib import suppress
+
+from django import http
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.views.decorators.csrf import csrf_exempt
+from msgspec.structs import replace
+
+from tassa import limits
+from tassa.adapters.transport import HttpResponse
+from tassa.errors import TassaError
+from tassa_platform.api.authentication import bearer
+from tassa_platform.api.errors import Problem, explain
+from tassa_platform.errors import TooOften
+from tassa_platform.labs import deploying
+from tassa_platform.labs.models import Lab
+from tassa_platform.runs.relaying import inbound, outbound
+from tassa_platform.tenants.keys import actor_with
+
+ANSWER_SECONDS = 120
+
+
+@csrf_exempt
+def service(request: http.HttpRequest, pk: uuid.UUID, path: str) -> http.HttpResponse:
+    actor = actor_with(_key_in(request.headers.get("Authorization", "")))
+    if actor is None:
+        problem = Problem("unauthenticated", "send an API key as 'Authorization: Bearer KEY', or as the Basic password")
+        return http.JsonResponse(problem.document(), status=401, headers={"WWW-Authenticate": 'Basic realm="TASSA"'})
+    try:
+        lab = actor.get(Lab, pk)
+        if request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin"):
+            raise PermissionDenied("another site may not use a password that this browser remembers")
+        limits.MESSAGE_BYTES.enforce(len(request.body), "the message")
+        taken = inbound(request, settings.PUBLIC_URL + request.get_full_path())
+        headers = {name: value for name, value in taken.headers.items() if name != "authorization"}
+        answer = deploying.call(actor, lab, replace(taken, headers=headers, timeout=ANSWER_SECONDS))
+    except (TassaError, http.Http404, PermissionDenied) as error:
+        explained = explain(error)
+        assert explained
+        retry = {"Retry-After": str(error.retry_after)} if isinstance(error, TooOften) else {}
+        return http.JsonResponse(explained[1].document(), status=explained[0], headers=retry)
+    if isinstance(answer, HttpResponse):
+        return outbound(answer)
+    status = 504 if answer.kind == "timeout" else 502
+    return http.JsonResponse(Problem("unavailable", answer.reason).document(), status=status)
+
+
+def _key_in(authorization: str) -> str:
+    scheme, _, credentials = authorization.partition(" ")
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return base64.b64decode(credentials).decode().partition(":")[2]
+    return bearer(authorization)

@@ -1,0 +1,196 @@
+"""One attempt at a shard: start its child, here or on a lab, and store what comes back."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import partial
+from typing import TypeVar
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
+
+from tassa import limits
+from tassa.errors import TassaError, ToolError
+from tassa.events.results import CaseResult
+from tassa.shards.confinement import CapError, Job, LostError
+from tassa.shards.pieces import Pieces, Setting, run_pieces
+from tassa_platform.billing.admission import CapReached, check_cap
+from tassa_platform.labs.agents import agent_of
+from tassa_platform.operations.logs import log_context
+from tassa_platform.runs.claiming import claim
+from tassa_platform.runs.ending import finish_if_ripe
+from tassa_platform.runs.lease import Lease
+from tassa_platform.runs.models import Run, Shard
+from tassa_platform.runs.network import ShardNetwork
+from tassa_platform.runs.packing import unpack
+from tassa_platform.runs.recording import Held, VoidError, holding
+from tassa_platform.tenants.secrets import secrets_of
+
+#: After this long a shard goes back to the queue between two cases, so that others get their turn.
+SLICE_SECONDS = 30
+_STORE_SECONDS = 0.5
+_TICK_SECONDS = 0.03
+_MOST_UNSTORED = 500
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+def drain() -> None:
+    """Run every shard that may run now, on this thread and its connection alone. So no lease is renewed."""
+    while shard := claim():
+        Attempt(shard, Lease(shard), threading.Event()).make()
+
+
+def execute(shard: Shard, stopping: threading.Event) -> None:
+    with log_context(tenant=shard.tenant.slug, run=shard.run_id, shard=shard.pk), Lease(shard) as lease:
+        Attempt(shard, lease, stopping).make()
+
+
+def setting_of(run: Run) -> Setting:
+    return Setting(
+        files=dict(run.revision.files()),
+        secrets=secrets_of(run.tenant),
+        engine=run.engine,
+        seed=run.seed,
+        dialect=run.dialect or None,
+        environment=run.environment or None,
+    )
+
+
+class Attempt:
+    def __init__(self, shard: Shard, lease: Lease, stopping: threading.Event) -> None:
+        self._shard = shard
+        self._lease = lease
+        self._stopping = stopping
+        self._pieces = unpack(shard.work, Pieces)
+        # A shared set starts again from its first case, for its instances. The results that it has are kept.
+        self._first = self._pieces.span(shard.done).start
+        self._unstored: list[CaseResult] = []
+        self._touched = shard.touched
+        self._began = self._stored_at = time.monotonic()
+        self._erred = False
+
+    @property
+    def _current(self) -> int:
+        return self._first + len(self._unstored)
+
+    def make(self) -> None:
+        with suppress(VoidError):
+            self._store(self._try())
+            finish_if_ripe(self._shard.run_id)
+
+    def _try(self) -> Callable[[Held], None]:
+        """Run the cases, and tell what is to become of the shard."""
+        try:
+            _persistently(partial(check_cap, self._shard.tenant))
+            setting = _persistently(partial(setting_of, self._shard.run))
+        except (CapReached, ToolError) as error:
+            return partial(Held.give_up, reason=f"not run: {error}")
+        except Exception:
+            log.exception("the files of %s could not be read", self._shard.run)
+            return partial(Held.lose, cause="the project's files could not be read from storage")
+        try:
+            self._run(setting)
+        except LostError as error:
+            if self._shard.lab or self._current > self._shard.done or not self._shard.losses:
+                return partial(Held.lose, cause=error.problem)
+            return partial(_blame, reason=f"{error.problem}, twice", ours=True)
+        except TassaError as error:
+            return partial(_blame, reason=str(error), ours=not isinstance(error, CapError))
+        return _done
+
+    def _run(self, setting: Setting) -> None:
+        lab, line = self._shard.lab, None
+        uses_ode = setting.engine != "embedded"
+        if lab:
+            line = agent_of(lab).attach(run_pieces.__module__, ode=uses_ode)
+        call = partial(run_pieces, setting, self._pieces, self._first, ode_url=line.ode_url if line else None)
+        with (
+            closing(ShardNetwork(self._shard, self._touch)) as network,
+            Job[CaseResult](call, network, line=line) as job,
+        ):
+            while not job.ended:
+                for result in job.items(_TICK_SECONDS):
+                    self._take(result)
+                    if self._should_yield():
+                        _persistently(network.exchange)
+                        return
+                _persistently(network.exchange)
+                self._tick()
+                if self._stopping.is_set() and self._touched <= self._pieces.span(self._current).start:
+                    return
+        if self._current < self._shard.size:
+            raise ToolError("the case gave no result")
+        if lab and uses_ode and not self._erred:
+            with suppress(LostError):
+                agent_of(lab).keep_ode()
+
+    def _take(self, result: CaseResult) -> None:
+        """A lab is the tenant's own machine, so what is stored and charged is only ever what was planned."""
+        if self._pieces.positions[self._current : self._current + 1] != [result.position]:
+            raise ToolError("a result came for another case than the one that was due")
+        self._erred |= result.verdict == "error"
+        self._unstored.append(result)
+        if len(self._unstored) >= _MOST_UNSTORED:
+            self._store()
+
+    def _should_yield(self) -> bool:
+        """Only between cases. The child may have begun the next, but nothing of it has left this process."""
+        current = self._current
+        if current >= self._shard.size or self._pieces.span(current).start != current:
+            return False
+        time_is_up = time.monotonic() - self._began > min(SLICE_SECONDS, limits.SHARD_SECONDS.value / 10)
+        return time_is_up or self._stopping.is_set()
+
+    def _tick(self) -> None:
+        if self._lease.void:
+            raise VoidError
+        if self._lease.lab_lost:
+            raise LostError("its lab was lost")
+        if self._unstored and time.monotonic() - self._stored_at > _STORE_SECONDS:
+            self._store()
+
+    def _touch(self) -> None:
+        """If this worker dies now, the next must know that the case has called a live service."""
+        case = self._current
+        if self._touched <= case:
+            self._store(partial(Held.touch, case=case))
+            self._touched = case + 1
+
+    def _store(self, then: Callable[[Held], None] = lambda held: None) -> None:
+        def transact() -> None:
+            with holding(self._shard) as held:
+                held.store(self._first, self._unstored)
+                then(held)
+
+        _persistently(transact)
+        self._first, self._unstored, self._stored_at = self._current, [], time.monotonic()
+
+
+def _done(held: Held) -> None:
+    held.charge_time()
+    held.release()
+
+
+def _blame(held: Held, reason: str, ours: bool) -> None:
+    held.fail_case(reason, free=ours)
+    if not ours:
+        held.charge_time()
+    held.release()
+
+
+def _persistently(action: Callable[[], T]) -> T:
+    """Outlast a restart of the database. A commit whose answer was lost is safe to repeat: `store` counts from `done`."""
+    deadline = time.monotonic() + settings.LEASE_SECONDS
+    while True:
+        try:
+            return action()
+        except (OperationalError, InterfaceError) as error:
+            if time.monotonic() > deadline:
+                raise
+            log.warning("the database failed, and is tried again: %s", error)
+            connection.close()
+            time.sleep(0.5)

@@ -1,0 +1,45 @@
+"""A run's own address for triggers and callbacks. The web server and the shard's worker meet in the database."""
+
+import time
+import uuid
+
+from django import http
+from django.conf import settings
+from django.views.decorators.csrf import csrf_exempt
+
+from tassa import limits
+from tassa.adapters.transport import HttpRequest, HttpResponse
+from tassa_platform.runs.models import Delivery, Listener, Status
+from tassa_platform.runs.packing import pack, unpack
+from tassa_platform.runs.relaying import inbound, outbound, refusal
+
+ANSWER_SECONDS = 120
+MOST_WAITING = 20
+_POLL_SECONDS = 0.02
+
+
+@csrf_exempt
+def hook(request: http.HttpRequest, run: uuid.UUID, key: str, path: str = "") -> http.HttpResponse:
+    """Open to whoever has been told the address, for as long as its case listens."""
+    listening = Listener.objects.filter(pk=key, shard__run=run, shard__status=Status.RUNNING)
+    if not listening.exists():
+        return refusal(404, "no running case listens at this address")
+    if len(request.body) > limits.MESSAGE_BYTES.value:
+        return refusal(413, limits.MESSAGE_BYTES.refusal("the message"))
+    if Delivery.objects.filter(listener=key).count() >= MOST_WAITING:
+        return refusal(429, f"{MOST_WAITING} requests are already waiting at this address", retry_after=1)
+    taken: HttpRequest = inbound(request, settings.PUBLIC_URL + request.get_full_path())
+    delivery = Delivery.objects.filter(pk=Delivery.objects.create(listener_id=key, request=pack(taken)).pk)
+    deadline = time.monotonic() + ANSWER_SECONDS
+    try:
+        while time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+            over = not listening.exists()  # first, since the last answer is written before its listener goes
+            if packed := delivery.values_list("answer", flat=True).first():
+                answer: HttpResponse | None = unpack(packed, HttpResponse | None)  # type: ignore[arg-type]
+                return outbound(answer) if answer else refusal(502, "the case dropped the request")
+            if over:
+                return refusal(502, "the case ended without answering")
+        return refusal(504, f"the case did not answer within {ANSWER_SECONDS} seconds")
+    finally:
+        delivery.delete()

@@ -1,0 +1,41 @@
+"""HTTP that passes through the platform's own origin, to and from a tenant's mocks and processes."""
+
+import re
+
+from django import http
+
+from tassa.adapters.transport import HttpRequest, HttpResponse
+
+# A browser sends the platform's cookies here too, and the proxy's headers describe the operator's network.
+_NOT_FOR_TENANTS = re.compile(r"cookie|host|connection|transfer-encoding|forwarded|x-forwarded-.*|x-amzn-.*")
+# Any other header could tell a browser something about this origin: a cookie, a redirect, a policy.
+_FROM_TENANTS = re.compile(r"retry-after|etag|soapaction|x-(?!accel-|sendfile|frame-|content-|xss-)[a-z0-9-]+")
+_DATA_TYPE = re.compile(
+    r"(text/(xml|plain)|application/([\w.-]+\+)?(xml|json)|multipart/related)( *;[ -+\--~]*)?", re.I
+)
+
+
+def inbound(request: http.HttpRequest, url: str) -> HttpRequest:
+    headers = {name.lower(): value for name, value in request.headers.items()}
+    kept = {name: value for name, value in headers.items() if not _NOT_FOR_TENANTS.fullmatch(name)}
+    return HttpRequest(request.method or "GET", url, kept, request.body)
+
+
+def outbound(answer: HttpResponse) -> http.HttpResponse:
+    """A browser may save it or show it as data, but never runs it."""
+    if not 200 <= answer.status <= 599:
+        return refusal(502, f"the answer had the status {answer.status}")
+    headers = {
+        name: value
+        for name, value in answer.headers.items()
+        if _FROM_TENANTS.fullmatch(name) and value.isascii() and value.isprintable()
+    }
+    headers["Content-Security-Policy"] = "sandbox; default-src 'none'"
+    declared = answer.headers.get("content-type", "")
+    content_type = declared if _DATA_TYPE.fullmatch(declared) else "application/octet-stream"
+    return http.HttpResponse(answer.body, content_type, answer.status, headers=headers)
+
+
+def refusal(status: int, problem: str, retry_after: int | None = None) -> http.HttpResponse:
+    headers = {"Retry-After": str(retry_after)} if retry_after else {}
+    return http.HttpResponse(f"{problem}\n", "text/plain; charset=utf-8", status, headers=headers)

@@ -1,0 +1,10 @@
+from django.urls import path
+
+from tassa_platform.runs.hooks import hook
+
+app_name = "runs"
+urlpatterns = [
+    path("hooks/<uuid:run>/<slug:key>", hook, name="hook"),
+    path("hooks/<uuid:run>/<slug:key>/", hook, name="hook-root"),
+    path("hooks/<uuid:run>/<slug:key>/<path:path>", hook, name="hook-below"),
+]

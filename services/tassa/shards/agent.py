@@ -1,0 +1,129 @@
+"""A lab's agent: `python -m tassa.shards.agent FOLDER`. It gives children to the platform, and to nobody else.
+
+FOLDER holds `agent.json` and `agent.pem`. The agent calls nothing: a job's requests go back over the connection that
+the platform opened, and out through the platform's egress guard.
+"""
+
+import contextlib
+import hashlib
+import hmac
+import logging
+import signal
+import socket
+import socketserver
+import ssl
+import sys
+import threading
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+
+from tassa.engines.ode.installation import find_installation
+from tassa.engines.ode.server import Server, temporary_server
+from tassa.errors import InputError, TassaError
+from tassa.shards import frames, orders
+from tassa.shards.relay import in_the_clear, relay
+from tassa.shards.residence import Residence
+from tassa.shards.zygote import ZYGOTE
+
+_KNOCK_BYTES = 200
+_KNOCK_SECONDS = 10
+_ORDER_SECONDS = 120
+
+log = logging.getLogger("tassa.shards.agent")
+
+
+class Configuration(msgspec.Struct, frozen=True):
+    interface: str
+    port: int
+    token_sha256: str
+    lifetime: int
+
+
+class WarmOde:
+    """One process can wedge ODE, so a server is used again only if its last job is known to have ended well."""
+
+    def __init__(self) -> None:
+        self.keep = False
+        self._lock = threading.Lock()
+        self._running = contextlib.ExitStack()
+        self._server: Server | None = None
+
+    def url(self) -> str:
+        with self._lock:
+            if not (self.keep and self._server and self._server.running):
+                self._running.close()
+                self._server = self._running.enter_context(temporary_server(find_installation()))
+            self.keep = False
+            return self._server.url
+
+
+class Agent(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    allow_reuse_address = True
+    request_queue_size = 128
+
+    def __init__(self, folder: Path) -> None:
+        self.configuration = msgspec.json.decode((folder / "agent.json").read_bytes(), type=Configuration)
+        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._tls.minimum_version = ssl.TLSVersion.TLSv1_3
+        self._tls.load_cert_chain(folder / "agent.pem")
+        self._healthy = orders.Healthy(version("tassa"))
+        self._ode = WarmOde()
+        self._residence = Residence(self.configuration.lifetime)
+        super().__init__((self.configuration.interface, self.configuration.port), socketserver.BaseRequestHandler)
+
+    def finish_request(self, request: socket.socket | tuple[bytes, socket.socket], client_address: object) -> None:
+        assert isinstance(request, socket.socket)
+        request.settimeout(_KNOCK_SECONDS)
+        try:
+            with in_the_clear(self._tls.wrap_socket(request, server_side=True)) as connection:
+                if self._admits(connection):
+                    self._serve(connection)
+        except (OSError, EOFError, TassaError, msgspec.DecodeError) as error:
+            log.warning("dropped the connection from %s: %r", client_address, error)
+
+    def _admits(self, connection: socket.socket) -> bool:
+        knock = frames.Reader[orders.Knock](connection, orders.Knock, _KNOCK_BYTES).read(
+            time.monotonic() + _KNOCK_SECONDS
+        )
+        return hmac.compare_digest(hashlib.sha256(knock.token.encode()).hexdigest(), self.configuration.token_sha256)
+
+    def _serve(self, connection: socket.socket) -> None:
+        order = frames.Reader[orders.Order](connection, orders.Order).read(time.monotonic() + _ORDER_SECONDS)
+        try:
+            if isinstance(order, orders.Attach):
+                self._attach(connection, order)
+            else:
+                connection.sendall(frames.packed(self._obey(order)))
+        except TassaError as error:
+            connection.sendall(frames.packed(frames.Refused(error.problem, error.place, isinstance(error, InputError))))
+
+    def _attach(self, connection: socket.socket, order: orders.Attach) -> None:
+        ode_url = self._ode.url() if order.ode else None
+        with contextlib.closing(ZYGOTE.spawn(order.module, loopback=order.ode)) as child:
+            connection.sendall(frames.packed(orders.Attached(ode_url)))
+            relay(connection, child.connection)
+
+    def _obey(self, order: orders.Order) -> orders.Reply:
+        match order:
+            case orders.Hosting():
+                return self._residence.host(order, self._ode.url() if order.engine == "ode" else None)
+            case orders.Call(request):
+                return frames.Tell.of(0, self._residence.call(request))
+            case orders.KeepOde():
+                self._ode.keep = True
+        return self._healthy
+
+
+def main() -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    with Agent(Path(sys.argv[1])) as agent:
+        signal.alarm(agent.configuration.lifetime)  # ends an agent that its platform has forgotten
+        agent.serve_forever()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""The jobs of a run of tests: splitting it into shards, and running one. Both are done in a child."""
+
+import bisect
+import itertools
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tassa.adapters.transport import Transport
+from tassa.engines.embedded.engine import EmbeddedEngine
+from tassa.events.results import CaseResult, Outline
+from tassa.project.loading import load_project
+from tassa.project.model import Project
+from tassa.runner.planning import Batch, Selection, plan
+from tassa.runner.running import Runner
+
+# Each shard loads the project again, which should cost little beside its cases. A slow case counts as several.
+SHARD_CASES = 100
+_SLOW_WEIGHT = 10
+
+
+class Setting(Struct, frozen=True, kw_only=True):
+    """All that a child knows. It is given no `env`."""
+
+    files: dict[str, bytes]
+    secrets: dict[str, str]
+    engine: str
+    seed: int
+    dialect: str | None = None
+    environment: str | None = None
+
+    def project(self) -> Project:
+        return load_project(self.files, dialect=self.dialect, environment=self.environment, secrets=self.secrets)
+
+
+class Pieces(Struct, frozen=True, dict=True):
+    """One shard's work. Its cases are counted from 0, through all of its batches."""
+
+    batches: tuple[Batch, ...]
+
+    @cached_property
+    def positions(self) -> list[int]:
+        return [slot.position for batch in self.batches for slot in batch.cases]
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *itertools.accumulate(len(batch.cases) for batch in self.batches)]
+
+    def span(self, case: int) -> range:
+        """The cases that cannot run without one another: this one alone, or all of its shared set."""
+        index = bisect.bisect_right(self._starts, case) - 1
+        if index < len(self.batches) and self.batches[index].shared:
+            return range(self._starts[index], self._starts[index + 1])
+        return range(case, case + 1)
+
+    def onwards(self, first: int) -> Iterator[Batch]:
+        for start, batch in zip(self._starts, self.batches, strict=False):
+            if cases := batch.cases[max(first - start, 0) :]:
+                yield replace(batch, cases=cases)
+
+
+class Planned(Struct, frozen=True):
+    outline: Outline
+    shards: list[Pieces]
+
+
+def plan_shards(setting: Setting, selection: Selection) -> Planned:
+    planned = plan(setting.project(), selection, engine=setting.engine, seed=setting.seed)
+    shards: list[list[Batch]] = []
+    room = 0
+    for batch in planned.batches:
+        weight = len(batch.cases) * (_SLOW_WEIGHT if batch.live or setting.engine != "embedded" else 1)
+        if weight > room:
+            shards.append([])
+            room = SHARD_CASES
+        shards[-1].append(batch)
+        room -= weight
+    return Planned(planned.outline, [Pieces(tuple(batches)) for batches in shards])
+
+
+def run_pieces(
+    setting: Setting, pieces: Pieces, first: int, *, ode_url: str | None, transport: Transport
+) -> Iterator[CaseResult]:
+    with closing(EmbeddedEngine()) as engine, Runner(setting.project(), engine, transport, setting.seed) as runner:
+        for batch in pieces.onwards(first):
+            yield from runner.run(batch)
