@@ -50,17 +50,15 @@ def command(
     from tassa.cli.runs import RunOrder, carry_out
     from tassa.runner.planning import Selection
 
-    selection = Selection(sets=sets, tests=tests, min_coverage=None if min_coverage is None else _percent(min_coverage))
+    selection = Selection(sets=sets, tests=tests, min_coverage=None if min_coverage is None else percent(min_coverage))
     order = RunOrder(selection=selection, engine=EngineChoice(engine, ode_url, war), **options)
     raise click.exceptions.Exit(carry_out(order))
 
 
-def _percent(text: str) -> float:
+def percent(text: str, option: str = "--min-coverage") -> float:
     if not re.fullmatch(r"100(\.0+)?%?|[0-9]{1,2}(\.[0-9]+)?%?", text):
-        raise click.BadParameter(f"'{text}' is no percentage from 0 to 100", param_hint="--min-coverage")
-    percent = float(text.removesuffix("%"))
-    if 0 < percent < 1 and not text.endswith("%"):
-        raise click.BadParameter(
-            f"it is a percentage; write {100 * percent:g}, or {text}%", param_hint="--min-coverage"
-        )
-    return percent
+        raise click.BadParameter(f"'{text}' is no percentage from 0 to 100", param_hint=option)
+    value = float(text.removesuffix("%"))
+    if 0 < value < 1 and not text.endswith("%"):
+        raise click.BadParameter(f"it is a percentage; write {100 * value:g}, or {text}%", param_hint=option)
+    return value
