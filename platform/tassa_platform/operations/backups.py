@@ -23,7 +23,7 @@ MANIFEST, DATABASE, FILES = "manifest.json", "database", "files/"
 
 
 class Manifest(msgspec.Struct):
-    """`secret_key` is there only where the platform made its own. One from the environment is the operator's to keep."""
+    """`secret_key` is there only where the platform made its own. The operator keeps any other."""
 
     database: str
     migrations: list[tuple[str, str]]
