@@ -7,8 +7,9 @@ import argparse
 import itertools
 import sys
 import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
@@ -107,9 +108,10 @@ class Exchange:
         self.outbox.submit(self.post, f'<{operation} xmlns="urn:example:telephony:backend">{content}</{operation}>')
 
     def post(self, body: str) -> None:
-        request = urllib.request.Request(self.backend, ENVELOPE.format(body).encode(), {"Content-Type": "text/xml"})
         try:
-            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=5).close()
+            with closing(HTTPConnection(self.backend, timeout=5)) as connection:
+                connection.request("POST", "/backend", ENVELOPE.format(body).encode(), {"Content-Type": "text/xml"})
+                connection.getresponse().read()
         except OSError as error:
             print(f"The backend did not take a signal: {error}", file=sys.stderr)
 
@@ -139,7 +141,7 @@ class Handler(BaseHTTPRequestHandler):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", type=int, default=9220)
-    parser.add_argument("--backend", default="http://127.0.0.1:9221/backend")
+    parser.add_argument("--backend", default="127.0.0.1:9221", metavar="HOST:PORT")
     parser.add_argument("--defect", choices=DEFECTS, help="; ".join(map(": ".join, DEFECTS.items())))
     options = parser.parse_args()
     Handler.exchange = Exchange(options.backend, options.defect)

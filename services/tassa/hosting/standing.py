@@ -100,9 +100,9 @@ def _every_part(runner: Runner) -> Iterator[tuple[Test, int | None]]:
     yield replace(_NO_TEST, mocks=tuple(map(_for_anyone, project.mocks))), None
     for test in project.tests.values():
         inherited = (*project.mocks, *(test.parent.mocks if test.parent and not test.data else ()))
-        if own := tuple(_for_anyone(each) for each in test.mocks if each.rules and each not in inherited):
-            if not test.open_columns:
-                yield from ((replace(test, mocks=own), row) for row in range(len(test.rows)) or [None])
+        own = tuple(_for_anyone(each) for each in test.mocks if each.rules and each not in inherited)
+        if own and not test.open_columns:
+            yield from ((replace(test, mocks=own), row) for row in range(len(test.rows)) or [None])
 
 
 def _for_anyone(mock: Mock) -> Mock:

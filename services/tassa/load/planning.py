@@ -1,15 +1,20 @@
 """What a load run repeats, and the thresholds that judge it."""
 
+import contextlib
+import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from random import Random
 
 from msgspec.structs import replace
 
-from tassa.errors import Place
+from tassa.errors import InputError, Place
 from tassa.events.results import Gate
 from tassa.project.model import Project
 from tassa.project.nodes import Node
 from tassa.project.sets import read_set
+from tassa.project.steps import Call, Exchanging, Test
+from tassa.runner.casting import cast
 from tassa.runner.planning import Batch, Selection, plan
 
 _OPTION = Place("--require")
@@ -20,7 +25,7 @@ class LoadPlan:
     arrivals: list[Batch]
     tests: list[str]
     gates: list[Gate]
-    live: bool
+    notes: list[str]
 
 
 def plan_load(project: Project, selection: Selection, lines: Sequence[str], seed: int = 0) -> LoadPlan:
@@ -35,4 +40,22 @@ def plan_load(project: Project, selection: Selection, lines: Sequence[str], seed
     given = {"tests": tests, "require": lines}
     node = Node({key: Node([Node(each, _OPTION) for each in texts], _OPTION) for key, texts in given.items()}, _OPTION)
     gates = [*planned.outline.gates, *read_set("under load", node, project.tests).gates]
-    return LoadPlan(arrivals, tests, gates, any(batch.live for batch in arrivals))
+    notes = [] if any(each.live for each in arrivals) else ["nothing live is called, so the figures are TASSA's own"]
+    for test in map(project.tests.__getitem__, tests):
+        casting = cast(project, test, project.variant(test.template, seed))
+        if casting.played and casting.alone:
+            notes.append(f"the cases of {test.name} run one at a time, since no `when` tells their triggers apart")
+        _prime(test)
+    return LoadPlan(arrivals, tests, gates, notes)
+
+
+def _prime(test: Test) -> None:
+    """Do what TASSA does only once, or the first cases would charge the service with it."""
+    for module in ("tassa.adapters.http.network", "tassa.runner.oracles"):
+        importlib.import_module(module)
+    calls = [step for step in test.walk() if isinstance(step, Exchanging)]
+    witnesses = [each for step in calls if isinstance(step, Call) and step.oracle for each, _ in step.oracle.witnesses]
+    for target in (*(step.target for step in calls), *witnesses):
+        for shape in filter(None, (target.operation.request, target.operation.reply)):
+            with contextlib.suppress(InputError):
+                shape.notes(shape.generate(Random(0)))

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from tassa.files import read_files
+from tassa.files import Files, read_files
 from tassa.project.loading import load_project
 from tassa.project.model import Project
 
@@ -11,7 +11,11 @@ _SECRET = "TASSA_SECRET_"
 
 
 def load_local(source: Path, dialect: str | None = None, environment: str | None = None) -> Project:
+    return load_here(read_files(source), dialect, environment)
+
+
+def load_here(files: Files, dialect: str | None = None, environment: str | None = None) -> Project:
     """`${secrets.NAME}` is the variable TASSA_SECRET_NAME, or else the variable NAME, as CI systems set it."""
     env = dict(os.environ)
     secrets = env | {name.removeprefix(_SECRET): value for name, value in env.items() if name.startswith(_SECRET)}
-    return load_project(read_files(source), dialect=dialect, environment=environment, env=env, secrets=secrets)
+    return load_project(files, dialect=dialect, environment=environment, env=env, secrets=secrets)

@@ -13,7 +13,7 @@ _LONGEST_SECONDS = 86_400
 def _seconds(context: click.Context, parameter: click.Parameter, text: str) -> float:
     from tassa.project.nodes import seconds_in
 
-    seconds = seconds_in(text) or seconds_in(f"{text}s")
+    seconds = seconds_in(f"{text}s" if text[-1:].isdecimal() else text)
     if seconds is None or seconds > _LONGEST_SECONDS or (not seconds and parameter.name == "duration"):
         raise click.BadParameter(f"'{text}' is no time of up to a day; write one such as 30s or 5m")
     return seconds
@@ -37,7 +37,7 @@ def _rate(context: click.Context, parameter: click.Parameter, text: str | None) 
     "--users",
     type=click.IntRange(1, _MOST_USERS),
     metavar="N",
-    help=f"Each starts a case as its last one ends. With --rate, the most at once.  [default: 1, or {_USERS_AT_A_RATE}]",
+    help=f"Each starts a case as its last ends. With --rate, the most at once.  [default: 1, or {_USERS_AT_A_RATE}]",
 )
 @click.option("--duration", callback=_seconds, default="10s", show_default=True, metavar="TIME")
 @click.option("--warm-up", callback=_seconds, default="0s", metavar="TIME", help="Load before the measuring begins.")
@@ -74,7 +74,6 @@ def command(
 
     import msgspec
 
-    import tassa.adapters.http.network  # noqa: F401  # or the first case would be charged with importing it
     from tassa.adapters.direct import DirectTransport
     from tassa.files import write_file
     from tassa.load.driving import Driver, Profile
@@ -86,8 +85,8 @@ def command(
 
     project = load_local(source, dialect=dialect, environment=environment)
     planned = plan_load(project, Selection(sets=sets, tests=tests), lines, seed)
-    if not planned.live:
-        click.echo("note: these tests call nothing live, so the figures are those of TASSA itself", err=True)
+    for note in planned.notes:
+        click.echo(f"note: {note}", err=True)
     profile = Profile(users=users or (_USERS_AT_A_RATE if rate else 1), duration=duration, rate=rate, warm_up=warm_up)
     with closing(DirectTransport()) as transport:
         driver = Driver(project, transport, planned.arrivals, profile, seed)

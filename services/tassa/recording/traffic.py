@@ -1,0 +1,53 @@
+"""The messages that crossed the edge of each case."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tassa.contracts.messages import Answer, Fault, Message, Outcome
+from tassa.project.targets import Channel
+
+
+@dataclass(eq=False)
+class Exchange:
+    """`callbacks` came to TASSA after this call and before the next."""
+
+    case: str
+    channel: Channel
+    request: Message
+    outcome: Outcome | None = None
+    callbacks: list[tuple[Channel, Message]] = field(default_factory=list)
+
+    def messages(self) -> Iterator[Message]:
+        answer = self.outcome.data if isinstance(self.outcome, Fault) else self.outcome
+        yield from (each for each in (self.request, answer) if isinstance(each, Message))
+        yield from (message for _, message in self.callbacks)
+
+
+class Traffic:
+    """A runner's tap, for cases that run one at a time. `live` went over the wire, and `mocked` reached a mock."""
+
+    def __init__(self) -> None:
+        self.case = ""
+        self.live: list[Exchange] = []
+        self.mocked: list[Exchange] = []
+
+    def sent(self, channel: Channel, message: Message, answer: Answer) -> Answer:
+        self.live.append(exchange := Exchange(self.case, channel, message))
+
+        def noted(outcome: Outcome) -> None:
+            exchange.outcome = outcome
+            answer(outcome)
+
+        return noted
+
+    def arrived(self, channel: Channel, message: Message, *, from_outside: bool) -> None:
+        if not from_outside:
+            self.mocked.append(Exchange(self.case, channel, message))
+        elif self.live and self.live[-1].case == self.case:
+            self.live[-1].callbacks.append((channel, message))
+
+    def called_back(self, channel: Channel, message: Message) -> None:
+        for exchange in reversed(self.live):
+            if exchange.channel[:2] == channel[:2]:
+                exchange.callbacks.append((channel, message))
+                return
