@@ -4,11 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from tassa.analysis.starting.messages import Messages
-from tassa.analysis.starting.roles import Partner, fellow_starts, partners_of
+from tassa.analysis.starting.roles import Partner, partners_of
 from tassa.bpel.activities import Interaction
 from tassa.bpel.composition import Composition
 from tassa.bpel.process import Process
 from tassa.contracts.fields import Data
+from tassa.contracts.wsdl import MessageType
 from tassa.events.trace import ActivityRef
 
 
@@ -23,23 +24,24 @@ class DraftTest:
 class Drafting:
     """The messages are generated once, so that each draft of a test has the same ones."""
 
-    def __init__(self, composition: Composition, process: Process, start: Interaction, messages: Messages) -> None:
+    def __init__(
+        self, composition: Composition, process: Process, calls: list[Interaction], messages: Messages
+    ) -> None:
         self._composition = composition
         self._process = process
         self._calls = [
-            {"call": f"{process.name}.{each.operation.name}", "with": messages.sample(each.operation.input)}
-            for each in (start, *fellow_starts(start, process))
+            {"call": f"{process.name}.{each.operation.name}", **_sent(each, messages, None)} for each in calls
         ]
         self._answers = {partner: _answer(partner, messages) for partner in partners_of(process)}
 
     def draft(self, reached: Collection[ActivityRef] | None) -> DraftTest:
-        """With no `reached` it is a probe. Else it mocks and awaits only what was reached, since the rest would fail."""
+        """With no `reached` it is a probe. Else it mocks and awaits only what was reached, as it must."""
         isolation, mocks, awaits = [], {}, []
         for partner, answer in self._answers.items():
             is_reached = reached is None or any(each.ref in reached for each in partner.invokes)
             if partner.is_caller and reached is not None and is_reached:
                 awaits.append({"await": self._label(partner), **_callbacks(answer)})
-            elif is_reached and (partner.is_mocked or partner.callbacks):
+            elif is_reached and (partner.is_mocked or answer.keys() - {"reply"}):
                 mocks[self._label(partner)] = [answer]
             else:
                 fixed = {key: value for key, value in answer.items() if key == "reply"}
@@ -64,11 +66,15 @@ def _answer(partner: Partner, messages: Messages) -> dict[str, Data]:
     operation = partner.first.request.operation
     request = operation.input if partner.is_mocked or partner.callbacks else None
     answer: dict[str, Data] = {"reply": messages.sample(operation.output, request)} if operation.output else {}
-    callbacks = [
-        {"operation": each.operation.name, "with": messages.sample(each.operation.input, request)}
-        for each in partner.callbacks
-    ]
+    if headers := messages.headers(partner.first.response and partner.first.response.variable):
+        answer["headers"] = headers
+    callbacks = [{"operation": each.operation.name, **_sent(each, messages, request)} for each in partner.callbacks]
     return answer | ({"callback": callbacks[0] if len(callbacks) == 1 else callbacks} if callbacks else {})
+
+
+def _sent(inbound: Interaction, messages: Messages, answering: MessageType | None) -> dict[str, Data]:
+    headers = messages.headers(inbound.variable)
+    return {"with": messages.sample(inbound.operation.input, answering), **({"headers": headers} if headers else {})}
 
 
 def _callbacks(answer: dict[str, Data]) -> dict[str, Data]:

@@ -8,6 +8,7 @@ from random import Random
 from tassa.adapters.transport import Handler, HttpRequest, Listening, Respond
 from tassa.analysis.starting.drafts import Drafting, DraftTest
 from tassa.analysis.starting.messages import Messages, texts_to_try
+from tassa.analysis.starting.roles import fellow_starts, follow_ups
 from tassa.analysis.starting.writing import as_comment, as_yaml
 from tassa.bpel.activities import Interaction
 from tassa.bpel.composition import Composition
@@ -106,13 +107,24 @@ def _best(tries: Iterator[_Tried]) -> _Tried:
         if tried.result.verdict == "pass":
             return tried
         failed.append(tried)
+        if len(failed) == _PLAIN_TRIES and all(each.result.verdict == "error" for each in failed):
+            break
     return min(failed, key=lambda tried: (tried.result.verdict == "error", VERDICTS.index(tried.result.verdict)))
 
 
+def _draftings(composition: Composition, process: Process, start: Interaction, seed: int) -> Iterator[Drafting]:
+    """From the plainest to those that make allowances for the process."""
+    calls, further = [start, *fellow_starts(start, process)], follow_ups(start, process)
+    texts: list[str | None] = [*[None] * _PLAIN_TRIES, *texts_to_try(process)]
+    for as_read in (False, True):
+        for number, text in enumerate(texts):
+            for sent in [calls, calls + further] if further else [calls]:
+                messages = Messages(process, Random(f"{seed}:{number}"), text, as_read=as_read)
+                yield Drafting(composition, process, sent, messages)
+
+
 def _tries(composition: Composition, process: Process, start: Interaction, seed: int) -> Iterator[_Tried]:
-    for number, text in enumerate([None] * _PLAIN_TRIES + texts_to_try(process)):
-        messages = Messages(process, Random(f"{seed}:{number}"), text)
-        drafting = Drafting(composition, process, start, messages)
+    for drafting in _draftings(composition, process, start, seed):
         probe = drafting.draft(None)
         if start.operation.output is None:
             # Nothing waits for a one-way call, so give the instance's timers their turn.

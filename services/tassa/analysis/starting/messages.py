@@ -6,23 +6,35 @@ from random import Random
 
 from lxml import etree
 
+from tassa.bpel.activities import Assign
+from tassa.bpel.declarations import Variable, VariableSpec
 from tassa.bpel.namespaces import bpel
 from tassa.bpel.process import Process
-from tassa.contracts.fields import Data
+from tassa.bpel.reading.context import own_text
+from tassa.contracts.aliases import select_alias
+from tassa.contracts.fields import FOREIGN, Data
+from tassa.contracts.generation import generate_element
+from tassa.contracts.mapping import element_data
 from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.messages import Message
-from tassa.contracts.wsdl import MessageType, PropertyAlias
-from tassa.xml.nodes import text_of
+from tassa.contracts.wsdl import MessageType, Part, PropertyAlias
+from tassa.xml.nodes import local_name, namespace_of, qname, resolve, tag_of, text_of
 from tassa.xml.parser import Element
+from tassa.xml.tokens import tokenize
 
 _MARK = "\ue000"
 _COMPARED = re.compile(r"""=\s*['"]([^'"${}]{1,40})['"]""")
 
 
 class Messages:
-    """`text` takes the place of generated words wherever the schema allows it."""
+    """`text` takes the place of generated words wherever the schema allows it.
 
-    def __init__(self, process: Process, random: Random, text: str | None = None) -> None:
+    With `as_read`, an element gets the namespace in which the process looks for it, if the schema gives it another.
+    """
+
+    def __init__(self, process: Process, random: Random, text: str | None = None, *, as_read: bool = False) -> None:
+        self._process = process
+        self._read = _names_read(process) if as_read else set()
         self._contracts = process.contracts
         self._random = random
         self._text = text
@@ -34,11 +46,39 @@ class Messages:
         message = shape.generate(self._random)
         if self._text is not None:
             self._reword(shape, message, self._text)
+        is_renamed = self._rename(message)
         holes = self._holes(answering) if answering else {}
         for alias, element, attribute in self._places(kind, message):
             own = element.get(attribute, "") if attribute else text_of(element)
             _put(element, attribute, holes.get(alias.property) or self._values.setdefault(alias.property, own))
-        return shape.data(message)
+        return message.as_text() if is_renamed else shape.data(message)
+
+    def headers(self, variable: Variable | None) -> dict[str, Data]:
+        """Those that the process copies out of a variable, as ODE lets it."""
+        copies = (copy for each in self._process.walk() if isinstance(each, Assign) for copy in each.copies)
+        specs = (copy.source for copy in copies if isinstance(copy.source, VariableSpec))
+        parts = [part.name for part in variable.message_type.parts] if variable and variable.message_type else []
+        names = [spec.header for spec in specs if spec.variable is variable and spec.header not in (None, *parts)]
+        bound = (each for binding in self._contracts.bindings.values() for each in binding.operations.values())
+        declared = {part.name: part for each in bound for part in (*each.input.headers, *each.output.headers)}
+        wanted = (declared.get(name or "") or Part("header", qname(FOREIGN, name or ""), None) for name in names)
+        return {part.element or part.name: self._header(part) for part in wanted}
+
+    def _header(self, part: Part) -> Data:
+        schemas = self._contracts.schemas
+        return element_data(
+            schemas, schemas.part(part), generate_element(schemas, schemas.part(part), self._random), False
+        )
+
+    def _rename(self, message: Message) -> bool:
+        is_renamed = False
+        for element in (each for part in message.parts.values() for each in part.iterdescendants("*")):
+            alike = [name for name in self._read if local_name(name) == local_name(tag_of(element))]
+            if alike and element.tag not in alike:
+                around = {namespace_of(tag_of(each)) for each in element.iterancestors()}
+                element.tag = min(alike, key=lambda name: (namespace_of(name) not in around, name))
+                is_renamed = True
+        return is_renamed
 
     def _shape(self, kind: MessageType) -> MessageShape:
         return MessageShape(self._contracts.schemas, kind.parts)
@@ -68,7 +108,7 @@ class Messages:
             if part is None or not (alias.message_type == kind.name or by_element):
                 continue
             try:
-                found = part.xpath(alias.query, namespaces=dict(alias.prefixes)) if alias.query else [part]
+                found = select_alias(alias, part)
             except etree.XPathError:
                 continue  # the test that is written will report it
             for node in found[:1] if isinstance(found, list) else ():
@@ -83,6 +123,12 @@ def texts_to_try(process: Process) -> list[str]:
     words = [word for condition in conditions for word in _COMPARED.findall(condition)]
     waits = ["PT1S"] if next(process.root.iter(bpel("for")), None) is not None else []
     return list(dict.fromkeys(["2", *waits, *words]))[:6]
+
+
+def _names_read(process: Process) -> set[str]:
+    holders = process.root.iter(*map(bpel, ("from", "query", "condition", "transitionCondition")))
+    tokens = ((each, token) for each in holders for token in tokenize(own_text(each)) if token.kind == "name")
+    return {(resolve(token.text, each) or "") if ":" in token.text else token.text for each, token in tokens}
 
 
 def _put(element: Element, attribute: str | None, text: str) -> None:

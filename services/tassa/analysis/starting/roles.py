@@ -45,8 +45,23 @@ def fellow_starts(start: Interaction, process: Process) -> list[Interaction]:
     return [messages[0] for messages in map(received_by, starting) if start not in messages]
 
 
+def follow_ups(start: Interaction, process: Process) -> list[Interaction]:
+    """The further messages that the process waits for, and that no partner sends, before it last replies to a start."""
+    talk = [each for each in process.walk() if isinstance(each, Receive | Pick | Reply)]
+    replies = [
+        n for n, each in enumerate(talk) if isinstance(each, Reply) and each.message.operation is start.operation
+    ]
+    answered = {each.operation for partner in partners_of(process) for each in partner.callbacks}
+    choices = (_awaited(each) for each in talk[: max(replies, default=0)])
+    return [
+        min(each, key=lambda message: message.operation is start.operation)
+        for each in choices
+        if each and answered.isdisjoint(message.operation for message in each)
+    ]
+
+
 def _callbacks(invoke: Invoke, later: list[Invoke | Receive | Pick | Reply], process: Process) -> list[Interaction]:
-    """What the process next receives on the invoke's link or else, after a one-way invoke, on a link of no other use."""
+    """What the process next receives on the invoke's link or, after a one-way invoke, on an otherwise unused one."""
     link, found = invoke.request.link, []
     for activity in later:
         if isinstance(activity, Invoke) and activity.request.link is link and found:

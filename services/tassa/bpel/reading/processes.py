@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
+from tassa.bpel.activities import Invoke, Scope
 from tassa.bpel.dialects import Dialect
 from tassa.bpel.namespaces import ACTIVEBPEL_QUERIES, XPATH_1, bpel
-from tassa.bpel.process import Origin, Process, ProcessFile
+from tassa.bpel.process import Origin, Process, ProcessFile, received_by
 from tassa.bpel.reading.activities import read_scope
 from tassa.bpel.reading.context import Context, Identities, is_yes, listed
 from tassa.bpel.reading.extensions import recovery_in
@@ -77,6 +78,9 @@ def _read(root: Element, file: ProcessFile, identities: Identities) -> Process:
         recovery=recovery_in(root),
     )
     scope = read_scope(root, context, {"ref": None, "name": file.name, "element": root, "place": context.place(root)})
+    # Engines run a WSDL whose part names an element that nobody defines, so only an import that failed counts.
+    if any("is not defined" not in each.problem for each in context.unresolved):
+        _require_schemas(scope, context)
     return Process(
         file.name,
         file.path,
@@ -89,3 +93,14 @@ def _read(root: Element, file: ProcessFile, identities: Identities) -> Process:
         tuple(identities.activities),
         tuple(identities.branches),
     )
+
+
+def _require_schemas(scope: Scope, context: Context) -> None:
+    """A missing import is no reason to refuse a process, unless a message that it exchanges is defined there."""
+    schemas = context.file.contracts.schemas
+    for activity in scope.walk():
+        sent = (activity.request,) if isinstance(activity, Invoke) else ()
+        operations = (each.operation for each in (*received_by(activity), *sent))
+        for part in (part for each in operations for kind in (each.input, each.output) if kind for part in kind.parts):
+            if (name := part.element or part.type) and not (schemas.element if part.element else schemas.type)(name):
+                context.defined(activity.element, name, "element" if part.element else "type", {})

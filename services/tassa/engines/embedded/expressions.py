@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from tassa.bpel.declarations import WHOLE, Expression
 from tassa.bpel.functions.caller import current_caller
-from tassa.bpel.namespaces import XPATH_2
+from tassa.bpel.namespaces import ODE, XPATH_2
 from tassa.bpel.process import Process
 from tassa.bpel.support import XPATH_2_FUNCTIONS, prefixed_calls, unsupported_in
 from tassa.bpel.thrown import ProcessFault, standard_fault
@@ -40,6 +40,11 @@ _EXACT_PREFIX, _, _EXACT_NAME = EXACT_STRING.partition(":")
 _OURS = "urn:tassa:xpath"
 _NO_CONTEXT = etree.Element("none")
 _TEMPORAL = ("date", "dateTime", "time", "duration")
+_ODE_VARIABLES: dict[str, Callable[[Frame], Value]] = {
+    "pid": lambda frame: str(frame.instance.id),
+    "processQName": lambda frame: qname(frame.instance.program.process.namespace, frame.instance.program.process.name),
+    "currentEventDateTime": lambda frame: clock_of(frame).isoformat(timespec="milliseconds"),
+}
 
 
 class CompiledExpression:
@@ -55,11 +60,12 @@ class CompiledExpression:
         self._target = target
         self._xpath: XPath | None = None
         self._bound: list[tuple[str, Binding, Callable[[Element], Any] | None]] = []
+        self._own: dict[str, Callable[[Frame], Value]] = {}
         self._calls_functions = False
 
     def evaluate(self, frame: Frame, context: Element | None = None) -> Value:
         xpath = self._xpath or self._compile()
-        arguments = {}
+        arguments: dict[str, Any] = {name: value(frame) for name, value in self._own.items()} if self._own else {}
         unwritten = None
         for name, binding, convert in self._bound:
             value = frame.slots[binding.variable].parts.get(binding.part)
@@ -108,6 +114,10 @@ class CompiledExpression:
         names: dict[Binding, str] = {}
         renamed = []
         for token, following in zip(tokens, (*tokens[1:], None), strict=False):
+            if token.kind == "variable" and (own := self._engine_variable(token.text)):
+                renamed.append(Token("variable", f"$_ode{len(self._own)}"))
+                self._own[f"_ode{len(self._own)}"] = own
+                continue
             known = self.expression.variables
             binding = find_binding(token.text, known, self._program.schemas) if token.kind == "variable" else None
             if binding and following and following.text in ("/", "//", "["):
@@ -115,6 +125,10 @@ class CompiledExpression:
             renamed.append(Token("variable", f"${names.setdefault(binding, f'_{len(names)}')}") if binding else token)
         self._bound = [(name, binding, binding.convert) for binding, name in names.items()]
         return renamed
+
+    def _engine_variable(self, reference: str) -> Callable[[Frame], Value] | None:
+        prefix, colon, name = reference[1:].partition(":")
+        return _ODE_VARIABLES.get(name) if colon and self.expression.element.nsmap.get(prefix) == ODE else None
 
     def _as_xpath_1(self, tokens: list[Token], prefixes: dict[str, str], called: set[str | None]) -> XPath:
         unprefixed = {token.text for token in tokens if token.kind == "function" and ":" not in token.text}
@@ -135,7 +149,7 @@ class CompiledExpression:
         from tassa.engines.embedded.xpath2 import compile_xpath_2
 
         self._calls_functions = True
-        types = {name: binding.builtin for name, binding, _ in self._bound}
+        types = dict.fromkeys(self._own) | {name: binding.builtin for name, binding, _ in self._bound}
         try:
             return compile_xpath_2(" ".join(token.text for token in tokens), prefixes, types, self.expression.place)
         except etree.XPathError as error:

@@ -8,6 +8,7 @@ from lxml import etree
 
 from tassa.bpel.declarations import WHOLE, CorrelationSet, Variable
 from tassa.bpel.thrown import standard_fault
+from tassa.contracts.aliases import select_alias
 from tassa.contracts.catalog import Contracts
 from tassa.contracts.messages import Message
 from tassa.contracts.wsdl import MessageType, PropertyAlias
@@ -25,7 +26,6 @@ class Properties:
         self._aliases = {
             (alias.property, alias.message_type, alias.element, alias.type): alias for alias in contracts.aliases
         }
-        self._queries: dict[PropertyAlias, etree.XPath] = {}
 
     def alias_for(self, name: str, variable: Variable, place: Place) -> tuple[PropertyAlias, str]:
         """The alias, and the part of the variable that it applies to."""
@@ -37,12 +37,10 @@ class Properties:
 
     def select(self, alias: PropertyAlias, root: Element) -> Any:
         """The one node, or the value, that the alias leads to."""
-        if not alias.query or alias.query.strip() == "/":
+        if not alias.query:
             return root
         try:
-            if alias not in self._queries:
-                self._queries[alias] = etree.XPath(alias.query, namespaces=dict(alias.prefixes))
-            found = self._queries[alias](root)
+            found = select_alias(alias, root)
         except etree.XPathError as error:
             raise standard_fault("subLanguageExecutionFault", f"the alias at {alias.place} failed: {error}") from None
         if not isinstance(found, list):
