@@ -29,6 +29,10 @@ _REDEFINE = qname(XSD, "redefine")
 _INCLUDES = (qname(XSD, "include"), _REDEFINE)
 
 
+class Undefined(InputError):
+    """A name that no file defines, which a failed import may be the cause of."""
+
+
 class Finder(Protocol):
     def document(self, path: str) -> Element: ...
     def locate(self, location: str | None, namespace: str | None, base: str) -> str | None: ...
@@ -167,7 +171,7 @@ class _Gathering:
         known = [*(name for name, _ in self.found.of_kind(key.kind)), *(BUILTINS if key.kind == "type" else ())]
         nearby = [local_name(name) for name in known if namespace_of(name) == namespace]
         remedy = suggest(local, nearby) if nearby else "add the file that defines it"
-        return InputError(f"the {key.kind} '{local}' of namespace '{namespace}' is not defined; {remedy}", place)
+        return Undefined(f"the {key.kind} '{local}' of namespace '{namespace}' is not defined; {remedy}", place)
 
 
 def _defines(root: Element, key: Key) -> bool:

@@ -128,6 +128,10 @@ def read_yaml(files: Files, path: str) -> Node:
         root = yaml.compose(content, _Loader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
+        if "nesting depth" in (error.problem or ""):
+            raise InputError(
+                limits.XML_DEPTH.refusal("the nesting"), Place(path, mark.line + 1 if mark else 0)
+            ) from None
         raise InputError(_explain(error, content), Place(path, mark.line + 1 if mark else 0)) from None
     except yaml.YAMLError as error:
         line = content.count(b"\n", 0, getattr(error, "position", 0)) + 1

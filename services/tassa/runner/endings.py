@@ -52,6 +52,8 @@ ENDINGS = (Ended, TassaError, Unanswerable)
 
 
 def as_ending(error: Exception, place: Place | None) -> Ended:
+    if isinstance(error, TassaError) and error.place and error.place.file.endswith((".yaml", ".yml")):
+        return Ended("error", error.problem, error.place)
     if not isinstance(error, Ended):
         error = Ended("fail" if isinstance(error, Absent) else "error", str(error))
     error.place = error.place or place

@@ -119,7 +119,8 @@ def _wrong_kind(wanted: NamedFault | None, record: Record) -> str:
 def _is_meant(wanted: NamedFault, fault: Fault) -> bool:
     if not wanted.name:
         return fault.uncaught == (wanted.written == UNCAUGHT)
-    if wanted.name.startswith("{") and wanted.written != local_name(wanted.name):
+    # A partner's fault that nothing caught may have the local name of a declared one, and is not that fault.
+    if wanted.name.startswith("{") and (fault.uncaught or wanted.written != local_name(wanted.name)):
         return fault.name == wanted.name
     return local_name(fault.name) == local_name(wanted.name)
 

@@ -13,7 +13,6 @@ from tassa.bpel.thrown import standard_fault
 from tassa.contracts.catalog import Catalog
 from tassa.errors import InputError, Place, ToolError
 from tassa.xml.nodes import detached
-from tassa.xml.parser import Element
 from tassa.xml.values import Value, as_string
 
 _XSL = "http://www.w3.org/1999/XSL/Transform"
@@ -48,38 +47,32 @@ def transform(caller: Caller, location: Value, source: Value, *parameters: Value
         raise standard_fault("subLanguageExecutionFault", "doXslTransform takes its parameters as name and value pairs")
     values = {as_string(name): value for name, value in zip(parameters[::2], parameters[1::2], strict=True)}
     try:
-        result = _stylesheet(process.catalog, path)(document, **_arguments(values))
+        _parameters.set(list(values.values()))
+        result = _stylesheet(process.catalog, path, tuple(values))(document)
     except (etree.XSLTError, InputError) as error:
         log = " ".join(entry.message for entry in getattr(error, "error_log", ()))
-        if re.search(r"Unregistered function|rights for .* denied|read for .* refused", f"{error} {log}"):
+        if re.search(r"Unregistered function|rights for .* denied|read for .* refused|DOCTYPE", f"{error} {log}"):
             raise ToolError(f"the stylesheet needs what TASSA does not run: {error}", Place(path)) from None
         raise standard_fault("subLanguageExecutionFault", f"the stylesheet '{path}' failed: {error}") from None
     root = result.getroot()
     return [root] if root is not None else re.sub(r"\A<\?xml.*?\?>\s*|\n\Z", "", str(result))
 
 
-def _arguments(values: dict[str, Value]) -> dict[str, Any]:
-    """libxslt takes a parameter as an expression, so each is a call that returns the value, whatever its type."""
-    _parameters.set(list(values.values()))
-    return {name: f"tassa-parameter:value({index})" for index, name in enumerate(values)}
-
-
 @functools.lru_cache(maxsize=64)
-def _stylesheet(catalog: Catalog, path: str) -> etree.XSLT:
+def _stylesheet(catalog: Catalog, path: str, parameters: tuple[str, ...]) -> etree.XSLT:
+    """libxslt takes only text for a parameter, so a stylesheet around the user's sets each to a value of any type."""
     from tassa.bpel.functions.table import bound_functions  # the table holds this module's function too
 
     parser = etree.XMLParser(resolve_entities=False, no_network=True)
     parser.resolvers.add(_ProjectFiles(catalog))
-    root = etree.fromstring(_source(catalog, path), parser, base_url=_PROJECT + quote(path))
-    etree.cleanup_namespaces(root, {"tassa-parameter": _OURS}, ["tassa-parameter", *_prefixes(root)])
-    if root.tag in (f"{{{_XSL}}}stylesheet", f"{{{_XSL}}}transform"):
-        root.set("exclude-result-prefixes", f"tassa-parameter {root.get('exclude-result-prefixes', '')}")
+    root = etree.fromstring(
+        f'<stylesheet version="1.0" xmlns="{_XSL}" xmlns:tassa="{_OURS}"/>', parser, base_url=_PROJECT
+    )
+    etree.SubElement(root, f"{{{_XSL}}}import", href=_PROJECT + quote(path))
+    for index, name in enumerate(parameters):
+        etree.SubElement(root, f"{{{_XSL}}}param", name=name, select=f"tassa:value({index})")
     functions = {**bound_functions(), (_OURS, "value"): lambda context, index: _parameters.get()[int(index)]}
     return etree.XSLT(root, extensions=functions, access_control=etree.XSLTAccessControl.DENY_ALL)
-
-
-def _prefixes(root: Element) -> set[str]:
-    return {prefix for element in root.iter("*") for prefix in element.nsmap if prefix}
 
 
 def _source(catalog: Catalog, path: str) -> bytes:

@@ -10,6 +10,7 @@ from tassa.bpel.activities import Recovery
 from tassa.bpel.declarations import CorrelationSet, Expression, Link, MessageExchange, PartnerLink, Variable
 from tassa.bpel.namespaces import BPEL, bpel
 from tassa.bpel.process import Origin, ProcessFile
+from tassa.contracts.imports import Undefined
 from tassa.errors import InputError, Place, suggest
 from tassa.events.trace import ActivityRef, BranchRef
 from tassa.xml.nodes import local_name, namespace_of, resolve, tag_of
@@ -101,7 +102,7 @@ class Context(Struct, frozen=True):
         local = local_name(name)
         problem = f"the {what} '{local}' of namespace '{namespace_of(name)}' is not defined"
         if causes := self.unresolved:
-            cause = next((each for each in causes if namespace_of(name) in each.problem), causes[0])
+            cause = min(causes, key=lambda each: (isinstance(each, Undefined), namespace_of(name) not in each.problem))
             raise InputError(f"{cause.problem} ({problem}, and {self.place(element)} needs it)", cause.place)
         if elsewhere := [namespace_of(each) for each in known if local_name(each) == local]:
             raise self.error(element, f"{problem}; did you mean the one of namespace '{elsewhere[0]}'?")

@@ -37,7 +37,9 @@ def compile_xpath_2(
     try:
         for prefixed, namespace, name in dict.fromkeys(prefixed_calls(text, prefixes)):
             if function := bound_functions().get((namespace or "", name)):
-                parser.external_function(_adapted(function), name, prefixed.partition(":")[0])
+                added = parser.external_function(_adapted(function), name, prefixed.partition(":")[0])
+                # With no types, elementpath refuses an argument of several nodes.
+                added.sequence_types = ("item()*",) * (text.count(",") + 2)
         tree = parser.parse(text)
     except _ERRORS as error:
         if "XPST0017" in str(error) and "unknown function" in str(error):
@@ -58,6 +60,8 @@ def compile_xpath_2(
 
 def _adapted(function: Callable[..., Value]) -> Callable[..., Any]:
     def call(*arguments: Any) -> Any:
+        if current_caller.get(None) is None:  # the parser tries each expression out
+            raise elementpath.MissingContextError("no instance is running")
         listed = (argument if isinstance(argument, list) else [argument] for argument in arguments)
         result = function(None, *map(functools.partial(_as_xpath_1, as_text=str), listed))
         return list(map(_wrapped, result)) if isinstance(result, list) else result

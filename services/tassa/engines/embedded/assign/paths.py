@@ -46,23 +46,27 @@ def create_path(
     schemas: Schemas,
     position_of: Callable[[str, int], int | None],
     undo: Undo,
-) -> None:
-    """`position_of` evaluates a predicate, given how many such elements there are, or gives None if it is no number."""
+) -> Element | None:
+    """Returns the element at the path's end, or None if that is an attribute or cannot be made.
+
+    `position_of` evaluates a predicate, given how many such elements there are, or gives None if it is no number.
+    """
     parent = root
     for step in steps:
         if step.is_attribute:
             set_attribute(parent, step.name, parent.get(step.name, ""), undo)
-            return
+            return None
         kind = schemas.type_of(parent, shape)
         found = list(parent.iterchildren(step.name))
         position = position_of(step.position, len(found)) if step.position else 1
         if position is None or position < 1:
-            return
+            return None
         order = list(kind.children) if isinstance(kind, ComplexType) else []
         while len(found) < position:
             after = found[-1] if found else _predecessor(parent, step.name, order)
             found.append(insert(parent, after, etree.Element(step.name), undo))
         parent, shape = found[position - 1], schemas.child(kind, step.name)
+    return parent
 
 
 def _step(group: list[Token], prefixes: Mapping[str, str]) -> PathStep | None:

@@ -135,8 +135,9 @@ def _selector(
         found = evaluate(frame, tree)
         if found == [] and steps:
             shape = program.schemas.part(root.declared)
-            create_path(tree, shape, steps, program.schemas, lambda *at: position_of(frame, *at), undo)
-            found = evaluate(frame, tree)
+            made = create_path(tree, shape, steps, program.schemas, lambda *at: position_of(frame, *at), undo)
+            # A path with last() would select something else now.
+            found = evaluate(frame, tree) if made is None else [made]
         if not isinstance(found, list):
             return [tree] if len(tokens) == 1 else []
         return found

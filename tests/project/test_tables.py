@@ -1,0 +1,84 @@
+import datetime
+import io
+
+import openpyxl
+import pytest
+
+from tassa.errors import InputError, Place
+from tassa.project.nodes import Node
+from tassa.project.tables import read_table
+
+ROWS = [
+    {"name": "Zoë, Jr.", "unit_price": "13.40", "ok": "true"},
+    {"name": "007", "unit_price": "1200.5", "ok": "false"},
+]
+CLEAN = 'name,unit_price,ok\n"Zoë, Jr.",13.40,true\n007,1200.5,false\n'
+
+
+def table(content, path="t.csv", used=("name", "unit_price", "ok")):
+    files = {path: content if isinstance(content, bytes) else content.encode()}
+    rows = read_table(Node(path, Place("tassa.yaml", 1)), files, used)
+    return [{key: cell.value for key, cell in row.items()} for row in rows]
+
+
+def workbook(*sheets):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(saved)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n\r\n,,\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "Prices, as of May,,\n\n" + CLEAN,
+        CLEAN.replace("name,unit_price,ok", " NAME , Unit Price ,Ok"),
+        "sep=;\nname;unit_price;ok\nZoë, Jr.;13,40;TRUE\n007;1.200,5;FALSE\n",
+        "name\tunit_price\tok\nZoë, Jr.\t13.40\ttrue\n007\t1200.5\tfalse".encode("utf-16"),
+        ",name,unit_price,ok,\n" + ',"Zoë, Jr.",13.40,true,\n,007,1200.5,false,\n',
+    ],
+)
+def test_a_table_as_a_spreadsheet_saves_it_reads_like_a_clean_one(content):
+    assert table(content) == ROWS
+
+
+def test_a_workbook_reads_like_its_csv():
+    rows = [
+        ["Prices"],
+        [],
+        ["Name", "Day", "OK", "N"],
+        ["007", datetime.date(2026, 5, 1), True, 0.1 + 0.2],
+        [],
+        ["b", None, False, 3.0],
+    ]
+    assert table(workbook(rows), "t.xlsx", ("name", "ok")) == [
+        {"name": "007", "day": "2026-05-01", "ok": "true", "n": "0.3"},
+        {"name": "b", "day": "", "ok": "false", "n": "3"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "path", "message"),
+    [
+        (CLEAN.replace("unit_price", "unit_prize"), "t.csv", "t.csv:1: the table has no column 'unit_price'"),
+        (CLEAN.replace("13.40", "13,40"), "t.csv", "t.csv:2: the row has more cells"),
+        (CLEAN.replace("ok\n", "ok,OK\n"), "t.csv", "two columns are named"),
+        (CLEAN.encode("cp1252"), "t.csv", "t.csv:2: is not in the UTF-8 encoding"),
+        (CLEAN + '"open,1,true\n', "t.csv", "check the quotes"),
+        ("name,unit_price,ok\n", "t.csv", "has no rows"),
+        (CLEAN, "t.xlsx", "not a readable"),
+        (workbook([["name", "unit_price", "ok"], ["a", "=1+1", True]]), "t.xlsx", "has no saved value"),
+        (workbook(*[[["name", "unit_price", "ok"], [1, 2, 3]]] * 2), "t.xlsx", "all have the test's columns"),
+    ],
+    ids=lambda each: each[:20] if isinstance(each, str) else "",
+)
+def test_an_ambiguous_table_is_refused_with_its_cause(content, path, message):
+    with pytest.raises(InputError, match=message):
+        table(content, path)
