@@ -38,6 +38,7 @@ _settings = [
 _project = [
     path("", projects.overview, name="project"),
     path("delete/", projects.delete, name="project-delete"),
+    path("check/", projects.check, name="check"),
     path("files/", files.file_list, name="files"),
     path("files/edit/", files.edit_file, name="file"),
     path("revisions/", files.revision_list, name="revisions"),

@@ -94,3 +94,11 @@ def test_a_project_is_renamed_and_deleted(greeter, visit):
 
     assert page.texts("//h1") == ["other revision 1"]
     assert "No projects yet" in page.press("Delete the project").text
+
+
+def test_the_check_lists_a_problem_with_its_line(member, greeter, visit):
+    assert "No problem found" in visit(greeter, "check/").text
+    save(member.actor, greeter, {"tassa.yaml": YAML + b"requirements: {R1: Says goodbye}\n"})
+
+    [row] = visit(greeter, "check/").texts("//tbody/tr")
+    assert row.startswith("warning tassa.yaml:8")

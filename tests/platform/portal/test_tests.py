@@ -44,7 +44,7 @@ def test_saving_an_untouched_test_changes_nothing_in_the_sample(member, visit):
 def test_what_the_forms_cannot_hold_survives_an_edit(member, greeter, visit):
     written = b"""tests:
   odd:  # stays
-    data: [{who: a}]
+    data: [{who: a, age: 007}]
     timeout: 5s
     steps:
       - call: Greeter.greet

@@ -97,3 +97,13 @@ def test_coverage_marks_what_no_case_reached():
     svg = draw(outline, coverage_marks([ids(outline)["take"]], []))
     assert "done" in classes(svg, ids(outline)["take"])
     assert "missed" in classes(svg, ids(outline)["hold"])
+
+
+def test_the_way_out_of_a_branch_is_on_the_path_only_once_the_branch_has_completed():
+    outline = outline_of('<flow name="both"><empty name="left"/><empty name="right"/></flow>')
+    started = [trace.ActivityStarted(0, 1, ref(outline, name)) for name in ("both", "left", "right")]
+
+    def taken(events):
+        return str(draw(outline, path_marks("Shop", events))).count("wire taken")
+
+    assert taken([*started, trace.ActivityCompleted(0, 1, ref(outline, "left"))]) == taken(started) + 1

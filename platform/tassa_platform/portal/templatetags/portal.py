@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django import template
 from django.template import RequestContext
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timesince
@@ -30,12 +30,7 @@ _SECTIONS = {
 @register.simple_tag(takes_context=True)
 def tenant_navigation(context: RequestContext) -> str:
     """The page's `section` says which link is the current one."""
-    links = []
-    for label, route in _SECTIONS.items():
-        try:
-            links.append((reverse(route, args=[context["tenant"].slug]), label))
-        except NoReverseMatch:
-            continue
+    links = ((reverse(route, args=[context["tenant"].slug]), label) for label, route in _SECTIONS.items())
     return format_html_join("", "{}", ([_link(href, label, label == context.get("section"))] for href, label in links))
 
 

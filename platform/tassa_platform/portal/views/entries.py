@@ -49,7 +49,7 @@ def delete(visit: Visit, pk: UUID, kind: Kind) -> HttpResponse:
 
 
 def asked_for(visit: Visit, revision: Revision, kind: Kind) -> Entry | None:
-    """The entry that the address names, or None for a new one. What is posted for one that has gone is not thrown away."""
+    """The entry that the address names, or None for a new one. A post for one that has gone is kept."""
     name = visit.request.GET.get("name")
     entry = entry_of(revision, kind, name) if name else None
     if name and entry is None and not visit.posted:

@@ -115,7 +115,7 @@ def download(visit: Visit, pk: UUID, number: int) -> FileResponse:
 
 
 def seen_revision(visit: Visit, project: Project) -> Revision:
-    """The one that a posted form was made from, since its inputs are numbered by that one's schemas; else the newest."""
+    """The one that a posted form was made from, whose schemas number its inputs; else the newest."""
     form = visit.form(RevisedForm)
     return saving.revision_of(project, form.cleaned_data["base"]) if form.is_valid() else project.head
 

@@ -9,6 +9,8 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 
+from tassa.analysis.check.project import check_project
+from tassa.shards.confinement import confined
 from tassa_platform.portal.pages import Visit, reported_on, tenant_page
 from tassa_platform.projects import saving
 from tassa_platform.projects.models import Project
@@ -73,6 +75,16 @@ def overview(visit: Visit, pk: UUID) -> HttpResponse:
             return visit.go("project", pk, done="The project is renamed.")
     runs = project.runs.select_related("revision").defer("revision__manifest", "revision__contents")[:6]
     return visit.show("projects/overview", project=project, head=project.head, runs=runs, form=form)
+
+
+@tenant_page(SECTION)
+def check(visit: Visit, pk: UUID) -> HttpResponse:
+    project = visit.actor.get(Project, pk)
+    result = confined(check_project, dict(project.head.files()))
+    found = [(report.path, problem) for report in result.files for problem in report.problems]
+    page = visit.page_of(sorted(found, key=lambda each: each[1].severity != "error"), 200)
+    counts = {"errors": result.count("error"), "warnings": result.count("warning")}
+    return visit.show("projects/check", project=project, page=page, **counts)
 
 
 @tenant_page(SECTION, None, Role.MEMBER)

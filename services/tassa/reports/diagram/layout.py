@@ -166,9 +166,8 @@ def _fork(node: Node, lanes: Sequence[Lane], bodies: Sequence[Block]) -> Block:
             at, reached = x + axis, (node.id, *block.activities)
             down = ((x, y), (x, y + PAD), (at, y + PAD), (at, y + top))
             canvas.wires.append(Wire(down, reached, lane.branch, arrow=lane.body is not None))
-            canvas.wires.append(
-                Wire(((at, y + top + block.height), (at, y + height), (x, y + height)), reached, lane.branch)
-            )
+            out = ((at, y + top + block.height), (at, y + height), (x, y + height))
+            canvas.wires.append(Wire(out, reached, lane.branch, leaves=lane.body.id if lane.body else None))
             if caption:
                 canvas.captions.append(Caption((at, y + PAD + GAP), caption, lane.label, lane.branch))
             block.draw(canvas, at, y + top)
@@ -216,7 +215,7 @@ def _framed(inner: Block, node: Node, kind: str) -> Block:
         canvas.frames.append(Frame(Box(x - left, y, left + right, height), kind))
         if kind == "scope":
             canvas.wires.append(Wire(((x, y), (x, y + PAD)), (node.id,)))
-            canvas.wires.append(Wire(((x, y + height - PAD), (x, y + height)), (node.id,)))
+            canvas.wires.append(Wire(((x, y + height - PAD), (x, y + height)), (node.id,), leaves=node.id))
         inner.draw(canvas, x, y + PAD)
 
     return Block(left, right, height, draw)

@@ -29,12 +29,15 @@ class Marks:
     activities: Mapping[int, Mark] = field(default_factory=dict)
     branches: Collection[int] | None = None
     otherwise: Mark = Mark()
+    completed: Collection[int] | None = None
 
     def of(self, activity: int) -> Mark:
         return self.activities.get(activity, Mark() if activity == PROCESS else self.otherwise)
 
-    def lies_on_path(self, activities: Iterable[int], branch: int | None = None) -> bool:
-        if self.branches is None:
+    def lies_on_path(self, activities: Iterable[int], branch: int | None = None, leaves: int | None = None) -> bool:
+        if self.branches is None or (
+            self.completed is not None and leaves is not None and leaves not in self.completed
+        ):
             return False
         if branch is not None:
             return branch in self.branches
@@ -64,7 +67,7 @@ def path_marks(process: str, events: Iterable[trace.TraceEvent], failing: Iterab
     for ref in failing:
         if ref.process == process:
             marks[ref.id] = Mark("failed", marks[ref.id].note if ref.id in marks else "", "failed here")
-    return Marks(marks, branches, Mark("skipped", "not reached"))
+    return Marks(marks, branches, Mark("skipped", "not reached"), completions)
 
 
 def coverage_marks(activities: Iterable[int], branches: Iterable[int]) -> Marks:

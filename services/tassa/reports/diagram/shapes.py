@@ -39,12 +39,16 @@ class Frame:
 
 @dataclass(frozen=True)
 class Wire:
-    """Control flow. It lies on a case's path if its `branch` was taken, or else if all `activities` were reached."""
+    """Control flow. It lies on a case's path if its `branch` was taken, or else if all `activities` were reached.
+
+    One that `leaves` an activity is off the path if that never completed.
+    """
 
     points: tuple[Point, ...]
     activities: tuple[int, ...]
     branch: int | None = None
     arrow: bool = False
+    leaves: int | None = None
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,10 @@ _SIGNS = {"done": "M1 5l3 3 5-6", "failed": "M1 1l8 8M9 1 1 9", "caught": "M5 0v
 def draw(outline: Outline, marks: Marks | None = None) -> Markup:
     marks = marks or Marks()
     canvas = lay_out(outline)
-    wires = sorted((marks.lies_on_path(wire.activities, wire.branch), index) for index, wire in enumerate(canvas.wires))
+    wires = sorted(
+        (marks.lies_on_path(wire.activities, wire.branch, wire.leaves), index)
+        for index, wire in enumerate(canvas.wires)
+    )
     parts = [
         *map(_frame, canvas.frames),
         *(_wire(canvas.wires[index], taken) for taken, index in wires),
