@@ -76,4 +76,8 @@ class LabViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, TenantViewSet
 
 router = SimpleRouter()
 router.register("labs", LabViewSet, "lab")
-urlpatterns = [*router.urls, path("labs/<uuid:pk>/services/<path:path>", gateway.service, name="lab-service")]
+urlpatterns = [
+    *router.urls,
+    path("labs/<uuid:pk>/services/", gateway.service, name="lab-services"),
+    path("labs/<uuid:pk>/services/<path:path>", gateway.service, name="lab-service"),
+]

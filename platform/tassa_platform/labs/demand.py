@@ -45,9 +45,8 @@ def _waiting(tenant: Tenant) -> list[Shard]:
 
 
 def _end_hopeless(tenant: Tenant) -> None:
-    last = list(
-        Lab.objects.filter(tenant=tenant, by_hand=False).exclude(stopped=None).order_by("-stopped")[:MOST_FAILED_STARTS]
-    )
+    ended = Lab.objects.filter(tenant=tenant, by_hand=False).exclude(stopped=None)
+    last = list(ended.order_by("-stopped")[:MOST_FAILED_STARTS])
     if len(last) == MOST_FAILED_STARTS and all(lab.failed and not lab.ready for lab in last):
         for shard in _waiting(tenant):
             if all(lab.stopped and lab.stopped > shard.run.created for lab in last):

@@ -25,7 +25,7 @@ ANSWER_SECONDS = 120
 
 
 @csrf_exempt
-def service(request: http.HttpRequest, pk: uuid.UUID, path: str) -> http.HttpResponse:
+def service(request: http.HttpRequest, pk: uuid.UUID, path: str = "") -> http.HttpResponse:
     actor = actor_with(_key_in(request.headers.get("Authorization", "")))
     if actor is None:
         problem = Problem("unauthenticated", "send an API key as 'Authorization: Bearer KEY', or as the Basic password")

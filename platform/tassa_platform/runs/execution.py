@@ -183,7 +183,7 @@ def _blame(held: Held, reason: str, ours: bool) -> None:
 
 
 def _persistently(action: Callable[[], T]) -> T:
-    """Outlast a restart of the database. A commit whose answer was lost is safe to repeat: `store` counts from `done`."""
+    """Outlast a restart of the database. A commit whose answer was lost can be repeated, and stores nothing twice."""
     deadline = time.monotonic() + settings.LEASE_SECONDS
     while True:
         try:

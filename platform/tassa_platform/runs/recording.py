@@ -1,4 +1,4 @@
-"""Every change to a shard. Each is made with the run locked, and a result is charged in the transaction that stores it."""
+"""Every change to a shard, each made with the run locked. A result and its charge are one transaction."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -7,6 +7,7 @@ import pickle
 import queue
 import socket
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,9 +18,10 @@ from tassa.adapters.transport import Handler, HttpRequest, HttpResponse, Listeni
 from tassa.contracts.messages import Failure
 from tassa.errors import InputError, TassaError, ToolError
 from tassa.shards import frames
-from tassa.shards.walls import raise_walls
+from tassa.shards.walls import over_memory, raise_walls
 
 Say = Callable[[frames.Frame], None]
+_WATCH_SECONDS = 0.02
 
 
 def main(connection: socket.socket, loopback: bool) -> None:
@@ -38,21 +40,26 @@ def main(connection: socket.socket, loopback: bool) -> None:
         with speaking:
             connection.sendall(data)
 
-    # Made now: once memory has run out, there may be none to say so with.
-    exhausted = frames.packed(frames.Exhausted())
+    def watch_memory() -> None:
+        while not over_memory():
+            time.sleep(_WATCH_SECONDS)
+        say(frames.Exhausted())
+
+    threading.Thread(target=watch_memory, daemon=True).start()
     try:
         function, arguments, keywords = pickle.loads(start.call)
         if start.networked:
             keywords["transport"] = ParentTransport(reader, say)
         result = function(*arguments, **keywords)
         for item in result if inspect.isgeneratorfunction(function) else [result]:
+            if over_memory():
+                raise MemoryError
             say(frames.Item(msgspec.Raw(msgspec.msgpack.encode(item, enc_hook=_plain))))
         say(frames.Ended())
     except TassaError as error:
         say(frames.Refused(error.problem, error.place, isinstance(error, InputError)))
     except MemoryError:
-        with speaking:
-            connection.sendall(exhausted)
+        say(frames.Exhausted())
     except Exception:
         say(frames.Crashed(traceback.format_exc(limit=-30)))
     # The parent hangs up first. Otherwise a write to this end could fail a relay before it has read the last frame.

@@ -3,7 +3,7 @@
 import bisect
 import itertools
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack
 from functools import cached_property
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from tassa.adapters.transport import Transport
 from tassa.engines.embedded.engine import EmbeddedEngine
+from tassa.engines.protocol import Engine
 from tassa.events.results import CaseResult, Outline
 from tassa.project.loading import load_project
 from tassa.project.model import Project
@@ -84,6 +85,23 @@ def plan_shards(setting: Setting, selection: Selection) -> Planned:
 def run_pieces(
     setting: Setting, pieces: Pieces, first: int, *, ode_url: str | None, transport: Transport
 ) -> Iterator[CaseResult]:
-    with closing(EmbeddedEngine()) as engine, Runner(setting.project(), engine, transport, setting.seed) as runner:
-        for batch in pieces.onwards(first):
-            yield from runner.run(batch)
+    project = setting.project()
+    with ExitStack() as closing:
+
+        def results(engine: Engine) -> Iterator[CaseResult]:
+            closing.callback(engine.close)
+            runner = closing.enter_context(Runner(project, engine, transport, setting.seed))
+            return (result for batch in pieces.onwards(first) for result in runner.run(batch))
+
+        if setting.engine == "embedded":
+            yield from results(EmbeddedEngine())
+            return
+        from tassa.engines.ode.engine import OdeEngine
+        from tassa.runner.comparison import compare
+
+        if setting.engine == "ode":
+            yield from results(OdeEngine(ode_url))
+            return
+        # Case by case, so that the parent knows which case a live call belongs to.
+        for embedded, ode in zip(results(EmbeddedEngine()), results(OdeEngine(ode_url)), strict=True):
+            yield compare(embedded, ode, project.composition)

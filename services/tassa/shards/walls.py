@@ -22,12 +22,21 @@ _GRACE_SECONDS = 10
 def raise_walls(loopback: bool) -> None:
     """For the rest of this process. With `loopback`, which is for a lab's ODE, it may use this machine's ports."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if sys.platform == "linux":  # no other system enforces it
-        resource.setrlimit(resource.RLIMIT_DATA, (limits.SHARD_MEMORY.value, limits.SHARD_MEMORY.value))
+    if sys.platform == "linux":  # for one call into C that outruns `over_memory`; no other system enforces it
+        resource.setrlimit(resource.RLIMIT_DATA, (2 * limits.SHARD_MEMORY.value,) * 2)
     # The parent keeps the time. This is for a child whose parent and zygote were both killed.
     signal.alarm(limits.SHARD_SECONDS.value + _GRACE_SECONDS)
     sys.dont_write_bytecode = True
     sys.addaudithook(_auditor(loopback))
+
+
+def over_memory() -> bool:
+    """Whether it has ever passed its cap. The cap is kept by asking this, and not by letting allocations fail.
+
+    Python can spin for ever once they do, and libxml2 makes of one an error that a process could catch and pass on.
+    """
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak * (1 if sys.platform == "darwin" else 1024) > limits.SHARD_MEMORY.value
 
 
 def _auditor(loopback: bool) -> Callable[[str, tuple[Any, ...]], None]:

@@ -1,0 +1,26 @@
+import pytest
+
+from tassa_platform.labs.providers.choice import provider_named
+from tests.platform.labs.cloud import simulated_ec2
+
+
+@pytest.fixture(autouse=True)
+def fresh_providers():
+    provider_named.cache_clear()
+    yield
+    provider_named.cache_clear()
+
+
+@pytest.fixture
+def local(settings, tmp_path):
+    settings.LAB_PROVIDER, settings.DATA_DIR = "local", tmp_path
+    provider = provider_named("local")
+    yield provider
+    for machine in provider.machines():
+        provider.terminate(machine.name)
+
+
+@pytest.fixture
+def ec2(settings, monkeypatch, tmp_path):
+    with simulated_ec2(settings, monkeypatch, tmp_path) as cloud:
+        yield cloud

@@ -1,0 +1,118 @@
+"""A lab's life, with real agents."""
+
+import dataclasses
+from decimal import Decimal
+
+import pytest
+
+from tassa.shards.confinement import LostError
+from tassa_platform.billing.models import Entry, Hold
+from tassa_platform.errors import Conflict
+from tassa_platform.labs.agents import agent_of, issue_credentials
+from tassa_platform.labs.lifecycle import start_lab, stop_lab
+from tassa_platform.labs.models import Lab
+from tassa_platform.labs.reconciler import reconcile
+from tassa_platform.runs.claiming import claim
+from tassa_platform.runs.execution import drain
+from tassa_platform.runs.lifecycle import start_run
+from tassa_platform.runs.waiting import why_waiting
+from tests.platform.labs.cloud import reconciled, set_back
+from tests.platform.runs.stories import (
+    echoing,
+    live_partner,
+    many_greetings,
+    put_on_plan,
+    revision_of,
+    verdicts,
+    with_partner,
+)
+
+
+def ready_for_runs():
+    reconcile()
+    return reconciled(Lab.objects.get(status="starting"), "ready")
+
+
+def test_a_warm_lab_serves_its_own_tenant_again_until_it_is_too_old(local, member, outsider, settings):
+    revision = many_greetings(member.actor, 2)
+    start_run(member.actor, revision, on_lab=True)
+    lab = ready_for_runs()
+    drain()
+    again = start_run(member.actor, revision, on_lab=True)
+    reconcile()
+    foreign = start_run(outsider.actor, many_greetings(outsider.actor, 1), on_lab=True)
+    drain()
+    assert (Lab.objects.count(), again.cases.filter(verdict="pass").count(), foreign.cases.count()) == (1, 2, 0)
+    foreign.delete()
+    set_back(lab, settings.LAB_MAX_SECONDS + 1, "created")
+    late = start_run(member.actor, revision, on_lab=True)
+    assert claim() is None
+    late.delete()
+    assert "age limit" in reconciled(lab, "stopped").reason
+    assert local.machines() == []
+
+
+def test_a_labs_live_calls_pass_the_platforms_guard(local, member, settings):
+    with live_partner() as partner:
+        revision = revision_of(member.actor, with_partner(partner.url, tests={"live": echoing("hi")}))
+        refused = start_run(member.actor, revision, on_lab=True)
+        ready_for_runs()
+        drain()
+        assert ("not a public address" in refused.cases.get().reason, partner.heard) == (True, [])
+        settings.ALLOWED_NETWORKS = ["127.0.0.1"]
+        allowed = start_run(member.actor, revision, on_lab=True)
+        drain()
+        assert (verdicts(allowed), partner.heard) == ({"live": "pass"}, ["hi"])
+
+
+def test_agent_and_platform_admit_only_each_other(local, member):
+    agent = agent_of(reconciled(start_lab(member.actor), "ready"))
+    other = Lab()
+    issue_credentials(other)
+    for stranger in ({"token": agent_of(other).token}, {"certificate": other.certificate}):
+        with pytest.raises(LostError):
+            dataclasses.replace(agent, **stranger).probe()
+    assert agent.probe().version
+
+
+def test_a_lab_is_paid_by_the_second_until_the_cap(local, member):
+    put_on_plan(member.actor.tenant, cap=Decimal(250), lab_seconds_price=1)
+    lab = reconciled(start_lab(member.actor), "ready")
+    set_back(lab, 100, "ready")
+    reconcile()
+    reconcile()
+    lab.refresh_from_db()
+    assert (lab.status, Entry.objects.get().quantity) == ("ready", lab.seconds)
+    set_back(lab, 100, "ready")
+    assert reconciled(lab, "stopped").reason == "the spending cap was reached"
+    assert sum(entry.quantity for entry in Entry.objects.all()) == lab.seconds >= 200
+    assert not Hold.objects.exists()
+
+
+def test_a_lab_that_falls_silent_pays_only_until_it_was_last_seen(local, member):
+    lab = reconciled(start_lab(member.actor), "ready")
+    Lab.objects.update(address="")
+    set_back(lab, 70, "ready")
+    set_back(lab, 50, "seen")
+    reconciled(lab, "stopped")
+    assert (lab.failed, lab.seconds) == (True, 20)
+
+
+def test_labs_started_by_hand_count_against_the_plan_and_take_no_shards(local, member):
+    put_on_plan(member.actor.tenant, max_labs=1)
+    lab = reconciled(start_lab(member.actor), "ready")
+    with pytest.raises(Conflict, match="stop one first"):
+        start_lab(member.actor)
+    run = start_run(member.actor, many_greetings(member.actor, 1), on_lab=True)
+    reconcile()
+    assert (claim(), why_waiting(run)) == (None, "Waiting for a free lab: your plan allows 1 lab at once.")
+    stop_lab(member.actor, lab)
+    reconcile()
+    assert Lab.objects.filter(by_hand=False).count() == 1
+
+
+def test_a_run_ends_if_labs_are_turned_off_under_it(local, member, settings):
+    run = start_run(member.actor, many_greetings(member.actor, 1), on_lab=True)
+    settings.LAB_PROVIDER = ""
+    reconcile()
+    assert "labs are off" in run.cases.get().reason
