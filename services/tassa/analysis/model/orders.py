@@ -1,4 +1,4 @@
-"""Orders in which things may happen, as regular expressions with interleaving. A story and a global process are both."""
+"""The orders that a story or a global process allows, as regular expressions with interleaving."""
 
 from __future__ import annotations
 

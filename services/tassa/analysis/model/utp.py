@@ -92,7 +92,7 @@ class _Export:
         document, add = self.document, self.document.add
         self._contexts[test.name] = context = self._context(test.name)
         attribute = add(context, "ownedAttribute", "Property", "status", type=self._status)
-        if status in self._statuses:
+        if status and status in self._statuses:
             add(attribute, "defaultValue", "InstanceValue", instance=self._statuses[status])
         document.apply("SUT", "Property", add(context, "ownedAttribute", "Property", "system", type=self._system))
         entries = (step.target.entry for step in test.walk() if isinstance(step, Exchanging))

@@ -38,7 +38,7 @@ class MutationPlan(Struct, frozen=True, kw_only=True):
 
 
 class Trial(Struct, frozen=True):
-    """What became of the mutant at `index`, after `cases` ran on it. An `invalid` one is no process, and does not count."""
+    """What became of the mutant at `index`, after `cases` ran on it. An `invalid` one does not count."""
 
     index: int
     status: Literal["killed", "survived", "unreached", "invalid"]

@@ -1,17 +1,25 @@
 """Tries mutants against the cases that reach them. Any share of a plan's mutants can be tried anywhere."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterator
 
 from tassa.adapters.transport import Transport
-from tassa.analysis.mutate.mutants import Mutant, mutants_of
+from tassa.analysis.mutate.mutants import mutants_of
 from tassa.analysis.mutate.results import MutationPlan, Trial
 from tassa.bpel.composition import Composition
+from tassa.bpel.process import Process
 from tassa.engines.embedded.engine import EmbeddedEngine
 from tassa.errors import InputError
-from tassa.project.model import Project, Template
+from tassa.events.results import CaseResult
+from tassa.project.model import Project
+from tassa.runner.planning import Batch
 from tassa.runner.running import Runner
 from tassa.templates.steps import TemplateStep, sites_of
+from tassa.templates.variants import transform
+
+#: These plant a race, which one order of the branches may well hide.
+_RACING = ("ASF", "AFP", "AIS")
+_ORDERS = 4
 
 
 class Trials:
@@ -24,39 +32,63 @@ class Trials:
 
     def run(self, index: int) -> Trial:
         """Of the mutant at that position in `MutationPlan.mutants`."""
-        mutant = self._mutants[index]
-        batches = [self._plan.batches[each] for each in self._plan.reaches[self._plan.mutants[index].reach]]
+        plan, mutant = self._plan, self._mutants[index]
+        batches = [plan.batches[each] for each in plan.reaches[plan.mutants[index].reach]]
         draft = mutant.draft()
         try:
-            composition = self._project.composition.with_process(draft.read())
+            project = _MutatedProject.of(self._project, draft.read())
         except InputError:
             return Trial(index, "invalid")
-        # Templates apply to the mutant as they would to the user's own edit. No partner is live for it.
-        project = dataclasses.replace(
-            self._project, composition=composition, templates=self._templates(mutant, composition), partners={}
-        )
         ran = 0
-        with Runner(project, self._engine, self._transport, self._plan.seed) as runner:
-            for case in (case for batch in batches for case in runner.run(batch)):
-                ran += 1
-                if case.verdict != "pass":
-                    return Trial(index, "killed", ran, case.name)
+        for seed in range(plan.seed, plan.seed + (_ORDERS if mutant.change.operator in _RACING else 1)):
+            for batch in batches:
+                cases = list(self._cases(project, batch, seed))
+                ran += len(cases)
+                if cases[-1].verdict == "pass":
+                    continue
+                # Only with the plan's own seed are the cases known to pass on the original.
+                control = [] if seed == plan.seed else list(self._cases(self._project, batch, seed))
+                ran += len(control)
+                if all(each.verdict == "pass" for each in control):
+                    return Trial(index, "killed", ran, cases[-1].name)
         return Trial(index, "survived" if batches else "unreached", ran, diff=mutant.diff(draft.root))
 
-    def _templates(self, mutant: Mutant, composition: Composition) -> Mapping[str, Template]:
-        """Without the steps whose activity the mutant has removed: such an error would be a kill that no test earned."""
-        templates = self._project.templates
-        if mutant.change.operator[0] not in "AX":
-            return templates
-        return {
-            name: dataclasses.replace(each, steps=tuple(step for step in each.steps if _applies(step, composition)))
-            for name, each in templates.items()
-        }
+    def _cases(self, project: Project, batch: Batch, seed: int) -> Iterator[CaseResult]:
+        """Up to the first that does not pass."""
+        with Runner(project, self._engine, self._transport, seed) as runner:
+            for case in runner.run(batch):
+                yield case
+                if case.verdict != "pass":
+                    return
 
 
-def _applies(step: TemplateStep, composition: Composition) -> bool:
-    try:
-        sites_of(step, composition)
-    except InputError:
-        return False
-    return True
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class _MutatedProject(Project):
+    """Templates apply to the mutant as they would to the user's own edit. No partner is live for it."""
+
+    original: Project
+    mutant: Process
+
+    @classmethod
+    def of(cls, original: Project, mutant: Process) -> "_MutatedProject":
+        fields = {each.name: getattr(original, each.name) for each in dataclasses.fields(original) if each.init}
+        fields |= {"composition": original.composition.with_process(mutant), "partners": {}}
+        return cls(**fields, original=original, mutant=mutant)
+
+    def variant(self, template: str, seed: int = 0) -> Composition:
+        if (template, seed) not in self._variants:
+            known, name = self.original.variant(template, seed), self.mutant.name
+            if known.processes[name] is self.original.composition.processes[name]:
+                self._variants[template, seed] = known.with_process(self.mutant)
+            else:
+                steps = [step for step in self.templates[template].steps if self._applies(step)]
+                self._variants[template, seed] = transform(self.composition, steps, seed)
+        return self._variants[template, seed]
+
+    def _applies(self, step: TemplateStep) -> bool:
+        """A step whose activity the mutant has removed would be an error, and so a kill that no test earned."""
+        try:
+            sites_of(step, self.composition)
+        except InputError:
+            return False
+        return True

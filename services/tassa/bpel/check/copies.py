@@ -17,8 +17,8 @@ from tassa.xml.tokens import Token
 
 _TEXT = "an expression"
 # What each variant must have, and what else it may.
-_SHARED = (
-    (set[str](), set[str]()),
+_SHARED: tuple[tuple[set[str], set[str]], ...] = (
+    (set(), set()),
     ({"variable"}, {"part", "<query>"}),
     ({"variable", "property"}, set()),
     ({_TEXT}, {"expressionLanguage"}),
@@ -147,8 +147,9 @@ def _selected(subject: Subject, spec: Element) -> _Selected | None:
         return _Selected()
     if variable and variable.message and not part:
         return _Selected(message=variable.message)
-    held = part_of(subject, variable, part)
-    return held and _Selected(element=held.element, simple=bool(subject.contracts.schemas.builtin(held.type or "")))
+    if (held := part_of(subject, variable, part)) is None:
+        return None
+    return _Selected(element=held.element, simple=bool(subject.contracts.schemas.builtin(held.type or "")))
 
 
 RULES = (variants, target_expressions, variable_specs, endpoints, literals, compatibility)

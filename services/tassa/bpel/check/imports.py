@@ -207,6 +207,8 @@ def aliases(subject: Subject) -> Iterator[Finding]:
         if (earlier := first.setdefault(key, alias)) is not alias:
             problem = f"'{name}' has an alias for the same type at {earlier.place}; remove one"
             yield alias.finding("SA00022", problem, Level.STANDARD)
+            if earlier.through is not alias.through:
+                yield alias.finding("SA00014", f"two imports conflict: {problem}", Level.PEDANTIC)
         for query in node.iterchildren("{*}query"):
             for token in tokenize(text_of(query)):
                 prefix = token.text.partition(":")[0]

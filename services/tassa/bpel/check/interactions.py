@@ -213,14 +213,17 @@ def _unpaired(subject: Subject, members: list[Element]) -> Iterator[Finding]:
     """Of the requests and replies of one operation, those whose exchange the other side does not name."""
     asked = {exchange_of(subject, each) for each in members if kind(each) != "reply"}
     answered = {exchange_of(subject, each) for each in members if kind(each) == "reply"}
-    for element in members:
+    plain = [
+        index for index, each in enumerate(members) if kind(each) == "reply" and not value(each, "messageExchange")
+    ]
+    for index, element in enumerate(members):
         exchange, name = exchange_of(subject, element), value(element, "messageExchange")
         if exchange is None:
             continue
         if kind(element) == "reply" and asked and exchange not in asked:
             problem = f"no request is received in the message exchange '{name}' of line {exchange.sourceline}"
             yield Finding("SA00061", element, f"{problem}; name the same exchange on the request")
-        elif kind(element) != "reply" and exchange not in answered and None in answered:
+        elif kind(element) != "reply" and exchange not in answered and plain and plain[-1] > index:
             problem = f"no <reply> is in the message exchange '{name}' of line {exchange.sourceline}"
             yield Finding("SA00061", element, f"{problem}; name the same exchange on the reply")
 

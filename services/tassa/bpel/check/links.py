@@ -1,10 +1,10 @@
 """The links of a flow, and the order that they put activities and scopes in (§11.6, §12.5.2)."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
 
 from tassa.bpel.check.handlers import by_enclosing_scope
-from tassa.bpel.check.order import activity_around, has_cycle, link_at, order_of, reached
+from tassa.bpel.check.order import Moment, activity_around, has_cycle, link_at, order_of, reached
 from tassa.bpel.check.problems import Finding, Level
 from tassa.bpel.check.subject import ACTIVITIES, Subject, children, enclosing, kind, label, repeated, value
 from tassa.errors import suggest
@@ -75,7 +75,7 @@ def _at_handler(link: Element, end: Element, handler: Element, others: list[Elem
     for other in (each for each in others if handler not in each.iterancestors()):
         if kind(end) == "target":
             yield Finding("SA00071", end, f"{label(link)} leads into a <{kind(handler)}>; a link may only leave one")
-        elif owner in other.iterancestors():
+        elif any(each is owner for each in other.iterancestors()):
             problem = f"{label(link)} leads from a <{kind(handler)}> into that handler's own scope; end it outside"
             yield Finding("SA00071", end, problem)
 
@@ -87,7 +87,8 @@ def cycles(subject: Subject) -> Iterator[Finding]:
     for link, ends in order.links.items():
         for source, target in itertools.product(ends.sources[:1], ends.targets):
             first, second = activity_around(source), activity_around(target)
-            if (first, "end") in reached(order.then, [(second, "start")]):
+            start: Moment = (second, "start")
+            if (first, "end") in reached(order.then, [start]):
                 problem = f"{label(link)} makes {label(second)} wait for {label(first)}, which cannot end before it"
                 yield Finding("SA00072", link, f"{problem} starts; remove a link of the cycle")
 
@@ -97,6 +98,8 @@ def peer_scopes(subject: Subject) -> Iterator[Finding]:
     order = order_of(subject)
     for peers in by_enclosing_scope(subject.all("scope")).values() if order.links else ():
         owner = {each: peer for peer in peers for each in peer.iter(*ACTIVITIES)}
+        if len(peers) < 2 or not has_cycle(_merged(order.then, owner)):
+            continue
         later = {}
         for peer in peers:
             moments = reached(order.then, [(each, "end") for each in peer.iter(*ACTIVITIES)])
@@ -109,6 +112,15 @@ def peer_scopes(subject: Subject) -> Iterator[Finding]:
                 lines = ", ".join(str(each.sourceline) for each in circle)
                 problem = f"the scopes of lines {lines} wait for each other's activities; let links run one way only"
                 yield Finding("SA00082", peer, problem, Level.STANDARD)
+
+
+def _merged(then: Mapping[Moment, list[Moment]], owner: Mapping[Element, Element]) -> dict[Hashable, set[Hashable]]:
+    """The order with each scope as one moment. It has a cycle wherever the scopes have one, and is quick to test."""
+    merged: dict[Hashable, set[Hashable]] = {}
+    for moment, following in then.items():
+        node = owner.get(moment[0], moment)
+        merged.setdefault(node, set()).update({owner.get(each[0], each) for each in following} - {node})
+    return merged
 
 
 RULES = (link_names, link_ends, boundaries, cycles, peer_scopes)

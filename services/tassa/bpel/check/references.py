@@ -38,7 +38,7 @@ def definitions(subject: Subject) -> Iterator[Finding]:
     """A missing import is reported once, in place of all the names that it would have defined."""
     imports, known = imports_of(subject), _known(subject)
     lost: dict[str, Level] = {}
-    unimported = set()
+    unimported: set[str] = set()
     missing = {value(each, "namespace") for each in imports.missing}
     for element, key in _uses(subject):
         namespace, local = namespace_of(key.name), local_name(key.name)

@@ -81,7 +81,8 @@ class _Walk:
 
     def _all(self, activities: list[Element], paths: _Paths) -> _Paths:
         for activity in activities:
-            paths = self.through(activity, paths)
+            if paths.open is not None or self._holds_request(activity):
+                paths = self.through(activity, paths)
         return paths
 
     def _received(self, element: Element, paths: _Paths) -> _Paths:
@@ -145,7 +146,7 @@ def _follow(subject: Subject, request: Element, conversation: list[Element]) -> 
 def _beside(request: Element, conversation: list[Element]) -> Iterator[Element]:
     """The later requests that stand in another branch of a flow which has no links to order them."""
     around = set(request.iterancestors())
-    for other in conversation[conversation.index(request) + 1 :]:
+    for other in conversation[conversation.index(request) + 1 :] if enclosing(request, "flow") is not None else ():
         common = next(each for each in other.iterancestors() if each in around)
         unordered = kind(common) == "flow" and next(listed(common, "links", "link"), None) is None
         if kind(other) in INBOUND and unordered:

@@ -1,8 +1,8 @@
 """The process under check. Rules read its XML, since the typed model stops at the first thing that is wrong."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 from tassa.bpel.dialects import Dialect
@@ -55,11 +55,11 @@ class Subject:
     def all(self, *kinds: str) -> list[Element]:
         return [element for each in kinds for element in self._by_kind.get(each, ())]
 
-    @cached_property
+    @functools.cached_property
     def activities(self) -> list[Element]:
         return [element for element in self.elements if element.tag in ACTIVITIES]
 
-    @cached_property
+    @functools.cached_property
     def starts(self) -> list[Element]:
         return [each for each in self.all("receive", "pick") if is_yes(each, "createInstance")]
 
@@ -129,7 +129,11 @@ class Subject:
 
 def kind(element: Element) -> str:
     """The local name of an element of BPEL, or of Oracle's with `bpelx:` before it; for any other, its tag."""
-    tag = tag_of(element)
+    return _kind(tag_of(element))
+
+
+@functools.lru_cache(maxsize=512)
+def _kind(tag: str) -> str:
     return {BPEL: local_name(tag), ORACLE: f"bpelx:{local_name(tag)}"}.get(namespace_of(tag), f"?{tag}")
 
 

@@ -1,0 +1,12 @@
+from pathlib import Path
+
+from tassa.analysis.mutate.mutants import OPERATORS
+from tassa.bpel.check.rules import RULES
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_every_rule_and_operator_is_documented():
+    checks = (DOCS / "check.md").read_text("utf-8") + (DOCS / "model.md").read_text("utf-8")
+    assert [rule for rule in RULES if not rule.startswith("SA") and f"`{rule}`" not in checks] == []
+    assert [operator for operator in OPERATORS if operator not in (DOCS / "mutate.md").read_text("utf-8")] == []
