@@ -14,6 +14,7 @@ from tassa_platform.tenants.models import Role  # noqa: E402
 from tests.platform import greeter  # noqa: E402
 from tests.platform.people import join, new_tenant  # noqa: E402
 from tests.platform.racing import default_database  # noqa: E402
+from tests.platform.served import serving  # noqa: E402
 from tests.servers import postgres  # noqa: E402
 
 
@@ -65,6 +66,14 @@ def finished_run(project):
     drain()
     run.refresh_from_db()
     return run
+
+
+@pytest.fixture(scope="session")
+def served(tmp_path_factory):
+    """One real `serve --demo` for all tests, which may call loopback."""
+    variables = {"TASSA_ALLOWED_NETWORKS": "127.0.0.1", "TASSA_MAX_UPLOAD_BYTES": "1000000"}
+    with serving(tmp_path_factory.mktemp("served"), "--demo", **variables) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -147,7 +147,6 @@ class Secrets(mixins.ListModelMixin, mixins.DestroyModelMixin, TenantViewSet[Sec
 
     queryset = Secret.objects.all()
     serializer_class = SecretSerializer
-    read_role = Role.MEMBER
     write_role = Role.OWNER
 
     def create(self, request: Request) -> Response:

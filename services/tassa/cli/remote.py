@@ -55,12 +55,14 @@ def run_remote(
     dialect: str | None,
     on_outline: Callable[[Outline], object],
     on_case: Callable[[CaseResult], object],
-    name: str = "project",
+    name: str,
+    environment: str | None,
 ) -> RunResult:
     """The files become a revision of the project `NAME (remote)`, which leaves one edited in the portal alone."""
     with contextlib.closing(_Platform(url)) as platform:
         project, revision = _upload(platform, f"{name[:90]} (remote)", files)
-        order = {"project": project, "revision": revision, "engine": engine, "seed": seed, "dialect": dialect}
+        order = {"project": project, "revision": revision, "engine": engine, "seed": seed}
+        order |= {"dialect": dialect, "environment": environment}
         run = platform.ask(_Thing, "POST", "runs/", json=msgspec.to_builtins(selection) | order).id
         try:
             on_outline(platform.ask(Outline, "GET", f"runs/{run}/outline/"))

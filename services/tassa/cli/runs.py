@@ -121,6 +121,7 @@ def _run_remotely(order: RunOrder, watcher: _Watcher) -> tuple[RunResult, None]:
         on_outline=watcher.outline,
         on_case=watcher.case,
         name=order.source.resolve().stem,
+        environment=order.environment,
     )
     return run, None
 

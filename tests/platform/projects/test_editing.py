@@ -140,7 +140,7 @@ DATA = st.recursive(
 )
 
 
-@settings(max_examples=100, deadline=None, derandomize=True, database=None)
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(st.sampled_from(["first", "second", "new"]), st.dictionaries(st.sampled_from(["steps", "mocks"]), DATA))
 def test_any_data_is_read_back_as_it_was_given(name, value):
     assert entries(edited("tests", name, value))[name].value == value

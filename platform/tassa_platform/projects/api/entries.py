@@ -18,7 +18,7 @@ from tassa_platform.projects.api.revisions import (
 from tassa_platform.projects.editing import Kind
 
 
-class EntrySerializer(serializers.Serializer[Any]):
+class ProjectEntrySerializer(serializers.Serializer[Any]):
     name = serializers.CharField(read_only=True)
     file = serializers.CharField(read_only=True)
     yaml = serializers.CharField(required=False, trim_whitespace=False, help_text="What stands under the name.")
@@ -34,22 +34,22 @@ class Entries(WithinProject):
     """Entries of the project's YAML files. A change keeps the comments, and answers with the revision that it made."""
 
     kind: Kind = "tests"
-    serializer_class = EntrySerializer
+    serializer_class = ProjectEntrySerializer
 
     @extend_schema(parameters=[AtRevisionSerializer])
     def list(self, request: Request, **path: Any) -> Response:
-        return self.page_of(entries.entries_of(self.revision(), self.kind), EntrySerializer)
+        return self.page_of(entries.entries_of(self.revision(), self.kind), ProjectEntrySerializer)
 
     @extend_schema(parameters=[AtRevisionSerializer])
     def retrieve(self, request: Request, name: str, **path: Any) -> Response:
         if entry := entries.entry_of(self.revision(), self.kind, name):
-            return Response(EntrySerializer(entry).data)
+            return Response(ProjectEntrySerializer(entry).data)
         raise Http404
 
     @extend_schema(parameters=[SeenSerializer], responses=RevisionSerializer)
     def update(self, request: Request, name: str, **path: Any) -> Response:
         project = self.get_object()
-        (value,) = self.valid(EntrySerializer).values()
+        (value,) = self.valid(ProjectEntrySerializer).values()
         revision = entries.put_entry(self.actor, project, self.kind, name, value, base=self.base())
         return Response(RevisionSerializer(revision).data)
 

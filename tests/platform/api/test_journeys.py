@@ -1,0 +1,35 @@
+"""From a process with no tests to an explained failure, through each API alone."""
+
+from tassa.files import read_files, zipped
+from tests.platform.served import GRAPES
+from tests.servers import eventually
+
+WITHOUT_YAML = zipped({path: content for path, content in read_files(GRAPES).items() if not path.endswith(".yaml")})
+TEMPLATE = """\
+steps:
+  - isolate: checkAvailabilityNorth   # always cheap
+    reply: {isAvailable: true, Available_Quantity: 2.0, Price: 1.50, Delivery_Time: 48}
+  - inject: checkAvailabilitySouth
+    interrupt: true
+"""
+TEST = """\
+template: south-down
+steps:
+  - call: GrapesOrder.process
+    with: {variety: white, quantity: 1, delivery: fast}
+    expect: {producer: north}
+"""
+
+
+def test_with_a_plain_http_client(served):
+    with served.client() as api:
+        project = api.post("projects/", files={"files": ("by-http.zip", WITHOUT_YAML)}).json()["id"]
+        assert "checkAvailabilitySouth" in api.get(f"projects/{project}/processes/").text
+        api.put(f"projects/{project}/templates/south-down/", json={"yaml": TEMPLATE}).raise_for_status()
+        api.put(f"projects/{project}/tests/survives/", json={"yaml": TEST}).raise_for_status()
+        run = api.post("runs/", json={"project": project}).json()["id"]
+        eventually(lambda: api.get(f"runs/{run}/").json()["status"] == "finished")
+        case = api.get(f"runs/{run}/cases/0/").json()
+        assert (case["verdict"], case["activity"]["name"]) == ("fail", "checkAvailabilitySouth")
+        assert "checkAvailabilityNorth" in case["activities"]
+        assert api.get("usage/").json()["totals"]["cases"] >= 1

@@ -1,0 +1,66 @@
+import json
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+from tassa.cli.main import main
+from tests.platform.greeter import FILES, YAML
+from tests.platform.served import GRAPES
+from tests.servers import free_port
+
+
+def run(project, *options, key=""):
+    return CliRunner().invoke(main, ["run", str(project), *options], env={"TASSA_API_KEY": key})
+
+
+def greeter_in(folder, yaml):
+    (folder / "only").mkdir()
+    for path, content in (FILES | {"tassa.yaml": yaml}).items():
+        (folder / "only" / path).write_bytes(content)
+    return folder
+
+
+def test_a_remote_run_reports_what_a_local_one_does(served, tmp_path):
+    project = shutil.copytree(GRAPES, tmp_path / "grapes")
+    (project / "unrelated.iso").write_bytes(bytes(10_000_001))
+    reports = ["--format", "json", "--junit", str(tmp_path / "junit.xml")]
+    remote = run(project, *reports, "--remote", served.url, key=served.key)
+    assert (tmp_path / "junit.xml").read_text().count("<testcase") == 15
+    local = run(project, *reports)
+    assert (remote.exit_code, local.exit_code) == (0, 0)
+    there, here = json.loads(remote.stdout), json.loads(local.stdout)
+    assert (there["summary"], there["coverage"]) == (here["summary"], here["coverage"])
+    for field in ("name", "verdict", "reason", "request", "response", "activities", "asserts"):
+        assert [case[field] for case in there["cases"]] == [case[field] for case in here["cases"]]
+
+
+@pytest.mark.parametrize(
+    ("yaml", "options", "status", "words"),
+    [
+        (YAML.replace(b"Hello", b"Bye"), [], 1, "only/tassa.yaml:5"),
+        (YAML.replace(b"expect", b"expct"), [], 2, "only/tassa.yaml:7: unknown key 'expct'"),
+        (YAML, ["--test", "greet"], 2, "did you mean 'greets'"),
+        (YAML, ["--env", "staging"], 2, "unknown environment"),
+    ],
+)
+def test_the_exit_status_and_the_words_are_those_of_a_local_run(served, tmp_path, yaml, options, status, words):
+    project = greeter_in(tmp_path, yaml)
+    for result in (run(project, *options), run(project, *options, "--remote", f"{served.url}/", key=served.key)):
+        assert (result.exit_code, words in result.output) == (status, True), result.output
+
+
+def test_a_missed_gate_fails_a_remote_run(served):
+    assert run(GRAPES, "--test", "TC1", "--min-coverage", "100", "--remote", served.url, key=served.key).exit_code == 1
+
+
+def test_a_wrong_key_or_address_is_one_message(served):
+    for url, key, status, words in [
+        (served.url, "", 2, "TASSA_API_KEY"),
+        (served.url, "wrong", 2, "unknown, revoked or expired"),
+        ("localhost:8000", "k", 2, "not a platform's address"),
+        (f"{served.url}/elsewhere", "k", 3, "check the address"),
+        (f"http://127.0.0.1:{free_port()}", "k", 3, "cannot reach"),
+    ]:
+        result = run(GRAPES, "--remote", url, key=key)
+        assert (result.exit_code, words in result.stderr) == (status, True), result.output

@@ -1,0 +1,114 @@
+import re
+import uuid
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+from django.utils.regex_helper import normalize
+
+from tests.platform.permissions.table import API, BY_TOKEN, OWN_ACCOUNT, PAGES, PUBLIC
+from tests.platform.permissions.things import one_of_everything
+
+ROLES = ["viewer", "member", "owner"]
+IN_PATHS = {"number": 1, "position": 0, "index": 0, "name": "one", "file": "greeter.wsdl", "path": "service"}
+
+
+def routes(resolver=None, namespace="", pattern=""):
+    """Each route's name and its whole regular expression."""
+    for each in (resolver or get_resolver()).url_patterns:
+        whole = pattern + each.pattern.regex.pattern.removeprefix("^")
+        if isinstance(each, URLResolver):
+            yield from routes(each, f"{each.namespace}:" if each.namespace else namespace, whole)
+        else:
+            yield f"{namespace}{each.name}", whole
+
+
+PARAMETERS = {name: re.compile(pattern).groupindex for name, pattern in routes()}
+
+
+def address(name, values):
+    return reverse(name, kwargs={key: values[key] for key in PARAMETERS[name]})
+
+
+def ask(client, method, url, form):
+    """Whatever the request changes is undone."""
+    with transaction.atomic():
+        response = client.generic(method, url, form, "application/x-www-form-urlencoded")
+        transaction.set_rollback(True)
+    return response
+
+
+def test_every_route_is_in_the_table():
+    names = [name for name, _ in routes() if not name.startswith("admin:")]
+    assert len(names) == len(set(names))
+    assert set(names) == {*PUBLIC, *BY_TOKEN, *OWN_ACCOUNT, *API, *PAGES}, "bring table.py up to date"
+
+
+@pytest.mark.parametrize("table", [API, PAGES], ids=["api", "pages"])
+def test_each_route_admits_only_its_roles_and_hides_from_strangers(table, owner, member, viewer, outsider, settings):
+    settings.API_REQUESTS_PER_MINUTE = 100_000
+    things = one_of_everything(owner.actor)
+    people = {"owner": owner, "member": member, "viewer": viewer, "outsider": outsider}
+    clients = {who: person.api if table is API else person.browser for who, person in people.items()}
+    wrong = []
+
+    def expect(client, who, method, url, allowed):
+        response = ask(client, method, url, rule.form.format(**things))
+        if response.status_code not in allowed:
+            wrong.append(f"{method} {url} as {who}: {response.status_code}")
+        return response
+
+    for name, rule in table.items():
+        url, via_own_tenant = (
+            f"{address(name, IN_PATHS | {'slug': slug, 'pk': things.get(rule.subject)})}?{rule.query.format(**things)}"
+            for slug in ("acme", "rival")
+        )
+        for method in ["GET", "POST", "PUT", "PATCH", "DELETE"] if table is API else ["GET", "POST"]:
+            if method not in rule.roles:
+                expect(clients["owner"], "owner", method, url, {405})
+                continue
+            anonymous = expect(Client(), "anonymous", method, url, {401} if table is API else {302})
+            assert table is API or anonymous["Location"].startswith("/login/?next="), url
+            for role in ROLES:
+                admitted = ROLES.index(role) >= ROLES.index(rule.roles[method])
+                # A request with no body may be refused for that, but only once it has been let in.
+                allowed = (
+                    {200} if method == "GET" and "lab-service" not in name else {200, 201, 202, 204, 302, 400, 409}
+                )
+                expect(clients[role], role, method, url, allowed if admitted else {403})
+            if table is PAGES:
+                expect(clients["outsider"], "outsider", method, url, {404})
+            if rule.subject or "{" in rule.query:
+                expect(clients["outsider"], "outsider", method, via_own_tenant, {404})
+            elif method == "GET":
+                shown = expect(clients["outsider"], "outsider", method, via_own_tenant, {200}).getvalue()
+                wrong += [f"{url} shows the {kind}" for kind, pk in things.items() if pk.encode() in shown]
+    assert not wrong, "\n".join(wrong)
+
+
+def test_a_wrong_token_opens_nothing(owner):
+    values = {"run": uuid.uuid4(), "key": "k", "path": "p", "token": "t", "uidb64": "MQ"}
+    for name in BY_TOKEN:
+        response = Client().get(address(name, values))
+        assert response.status_code in (401, 404) or not response.context["validlink"], name
+
+
+def test_an_account_needs_a_login(db):
+    for name in OWN_ACCOUNT:
+        assert Client().get(reverse(name))["Location"].startswith("/login/?next=")
+
+
+def test_no_owner_gets_into_the_operators_admin(owner):
+    for name, pattern in routes():
+        if name.startswith("admin:") and name not in ("admin:login", "admin:logout"):
+            template, parameters = normalize(pattern)[0]
+            url = "/" + template % {key: "billing" if key == "app_label" else "1" for key in parameters}
+            assert owner.browser.get(url)["Location"].startswith("/admin/login/"), url
+
+
+def test_every_page_has_the_content_security_policy(owner):
+    for url in ("/login/", "/t/acme/", "/nothing", "/static/tassa/tassa.css"):
+        policy = owner.browser.get(url)["Content-Security-Policy"]
+        assert policy.startswith("default-src 'none'")
+        assert "unsafe" not in policy

@@ -1,0 +1,44 @@
+"""One of everything that a tenant can have."""
+
+from tassa_platform.billing import invoicing, ledger
+from tassa_platform.billing.models import Invoice, Meter
+from tassa_platform.labs.models import Lab, LabStatus
+from tassa_platform.projects.saving import create_project
+from tassa_platform.runs.execution import drain
+from tassa_platform.runs.lifecycle import start_run
+from tassa_platform.schedules.editing import create_schedule
+from tassa_platform.tenants.keys import create_key
+from tassa_platform.tenants.members import invite
+from tassa_platform.tenants.secrets import set_secret
+from tassa_platform.webhooks.subscribing import create_webhook
+from tests.platform.billing import books
+from tests.platform.greeter import FILES, YAML
+from tests.platform.people import join
+
+#: Its template, test and set are all named `one`.
+WITH_ENTRIES = YAML.replace(b"greets", b"one") + b"templates:\n  one: {steps: []}\nsets:\n  one: [one]\n"
+
+
+def one_of_everything(actor):
+    """Their ids, by kind."""
+    tenant = actor.tenant
+    books.on_plan(tenant)
+    with books.on("2020-01-15"):
+        ledger.charge(tenant, "january", Meter.CASES, 1)
+    with books.on("2020-02-02"):
+        invoicing.close_months()
+    project = create_project(actor, "Greeter", FILES | {"tassa.yaml": WITH_ENTRIES})
+    things = {
+        "project": project,
+        "run": start_run(actor, project.head),
+        "membership": join(tenant, f"colleague@{tenant.slug}.example", "viewer").user.memberships.get(),
+        "invitation": invite(actor, "invited@example.com")[0],
+        "key": create_key(actor, "spare")[0],
+        "secret": set_secret(actor, "TOKEN", "hush"),
+        "webhook": create_webhook(actor, "http://127.0.0.1/hook")[0],
+        "schedule": create_schedule(actor, project, name="Watch", set_name="one", cron="@daily"),
+        "lab": Lab.objects.create(tenant=tenant, provider="local", by_hand=True, status=LabStatus.STOPPED),
+        "invoice": Invoice.objects.filter(account__tenant=tenant).first(),
+    }
+    drain()
+    return {kind: str(thing.pk) for kind, thing in things.items()}
