@@ -1,12 +1,12 @@
-"""What noise, replaced values and a dropped field do to a message. The message that is given stays as it is."""
+"""What noise and a dropped field do to a message. The message that is given stays as it is."""
 
+import itertools
 import math
 import string
 from collections.abc import Iterator
 from random import Random
 from xml.sax.saxutils import escape, quoteattr
 
-from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.messages import Failure, Message
 from tassa.errors import InputError
 from tassa.xml.compare import XSI_TYPE
@@ -17,30 +17,26 @@ _STATIC = string.ascii_letters + string.digits + string.punctuation
 
 
 def with_noise(message: Message, percent: float, random: Random) -> Message | Failure:
-    """Change that share of the characters, markup included, and at least one."""
-    texts = {name: "".join(_plain(part, "")) for name, part in sorted(message.parts.items())}
-    noisy = scrambled("".join(texts.values()), percent, random)
-    parts, start = {}, 0
-    for name, text in texts.items():
+    """What a receiver makes of the garbled message."""
+    parts = {}
+    for name, text in garbled(message, percent, random).items():
         try:
-            parts[name] = parse_message(noisy[start : start + len(text)])
+            parts[name] = parse_message(text)
         except InputError:
             return Failure("malformed", f"the message is not well-formed XML after {percent:g}% of injected noise")
         if parts[name].tag != message.parts[name].tag:
             return Failure("malformed", f"the message is another element after {percent:g}% of injected noise")
-        start += len(text)
-    return Message({name: parts[name] for name in message.parts}, message.headers)
+    return Message(parts, message.headers)
 
 
-def scrambled(text: str, percent: float, random: Random) -> str:
-    characters = list(text)
-    for position in random.sample(range(len(text)), min(len(text), math.ceil(len(text) * percent / 100))):
-        characters[position] = random.choice(_STATIC.replace(text[position], ""))
-    return "".join(characters)
-
-
-def with_other_values(message: Message, random: Random, shape: MessageShape) -> Message:
-    return shape.randomized(message, random)
+def garbled(message: Message, percent: float, random: Random) -> dict[str, str]:
+    """The text of each part, with that share of all characters changed: markup too, and at least one."""
+    texts = {name: "".join(_plain(part, "")) for name, part in message.parts.items()}
+    characters = list("".join(texts.values()))
+    for position in random.sample(range(len(characters)), math.ceil(len(characters) * percent / 100)):
+        characters[position] = random.choice(_STATIC.replace(characters[position], ""))
+    rest = iter(characters)
+    return {name: "".join(itertools.islice(rest, len(text))) for name, text in texts.items()}
 
 
 def without_field(message: Message, path: str) -> Message:

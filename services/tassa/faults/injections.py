@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.messages import Answer, Failure, Fault, Message, Outcome
-from tassa.faults.damage import with_noise, with_other_values, without_field
+from tassa.faults.damage import with_noise, without_field
 
 UNDECLARED = Fault("{urn:tassa:faults}undeclared", None, "injected by TASSA")
 INTERRUPTED = Failure("interrupted", "the connection was closed with no answer (injected by TASSA)")
@@ -46,15 +46,24 @@ def refusal(injections: Sequence[Injection]) -> Fault | Failure | None:
     return next(filter(None, refusals), None)
 
 
+def noise_of(injections: Sequence[Injection]) -> float:
+    return min(100.0, sum(each.noise for each in injections))
+
+
+def altered(message: Message, injections: Sequence[Injection], random: Random, shape: MessageShape) -> Message:
+    """With its values replaced and its fields dropped, but no noise yet."""
+    for each in injections:
+        if each.replace:
+            message = shape.randomized(message, random)
+        if each.drop:
+            message = without_field(message, each.drop)
+    return message
+
+
 def damaged(
     message: Message, injections: Sequence[Injection], random: Random, shape: MessageShape
 ) -> Message | Failure:
-    for each in injections:
-        if each.replace:
-            message = with_other_values(message, random, shape)
-        if each.drop:
-            message = without_field(message, each.drop)
-    noise = min(100.0, sum(each.noise for each in injections))
+    message, noise = altered(message, injections, random, shape), noise_of(injections)
     return with_noise(message, noise, random) if noise else message
 
 

@@ -4,14 +4,15 @@ from typing import TypeAlias
 from urllib.parse import quote
 from xml.sax.saxutils import escape, quoteattr
 
-from tassa.bpel.activities import Assign, Recovery
+from tassa.bpel.activities import Recovery
 from tassa.bpel.composition import Composition, Role
-from tassa.bpel.declarations import EndpointSpec, PartnerLink
+from tassa.bpel.declarations import PartnerLink
 from tassa.bpel.namespaces import ODE_DEPLOY, ODE_RECOVERY
 from tassa.bpel.process import Process
 from tassa.contracts.bindings import default_binding
 from tassa.contracts.definitions import WSDL
 from tassa.contracts.wsdl import Operation, PortType
+from tassa.templates.readdressing import readdressed
 from tassa.xml.nodes import local_name, namespace_of, qname
 
 #: A qualified service name, and a port.
@@ -75,14 +76,11 @@ class Deployment:
         for (owner, link), wire in self._provided.items():
             if owner == process.name:
                 lines.append(f"<dd:provide partnerLink={quoteattr(link)}>{_reference(wire)}</dd:provide>")
-        added = (
-            copy.target for each in process.walk() if isinstance(each, Assign) and not each.ref for copy in each.copies
-        )
-        readdressed = {target.link.name for target in added if isinstance(target, EndpointSpec)}
+        moved = {link.name for link in readdressed(process)}
         for (owner, link), wire in self._invoked.items():
             if owner == process.name:
                 # ODE would otherwise call a process of its own directly, whatever address the link has.
-                direct = ' usePeer2Peer="false"' if link in readdressed else ""
+                direct = ' usePeer2Peer="false"' if link in moved else ""
                 recovery = descriptor.recovery.get(link) if self._variant.dialect.parks_failures else Recovery(True)
                 content = _reference(wire) + (_failure_handling(recovery) if recovery else "")
                 lines.append(f"<dd:invoke partnerLink={quoteattr(link)}{direct}>{content}</dd:invoke>")

@@ -10,11 +10,23 @@ from tassa.contracts.wsdl import Operation
 from tassa.faults.addresses import Detour, is_detour, read_address
 from tassa.faults.injections import Interception, Later
 from tassa.templates.answers import shape_struck
+from tassa.templates.readdressing import readdressed
 
 #: Takes the address that the process assigned to the partner, or None for the partner's usual one.
 ForwardTo: TypeAlias = Callable[[str | None, Message, Answer], None]
 
 _read = functools.lru_cache(maxsize=256)(read_address)
+
+
+def endpoints_of(variant: Composition) -> list[str]:
+    """The real endpoints of a variant's re-addressed invokes, but for those that a process assigns while it runs."""
+    invokes = ((each.name, invoke) for each in variant.processes.values() for invoke in each.invokes)
+    moved = (
+        (process, invoke)
+        for process, invoke in invokes
+        if invoke.request.link in readdressed(variant.processes[process])
+    )
+    return sorted({variant.address(process, invoke.partner, "partnerRole") for process, invoke in moved})
 
 
 class Detours:

@@ -32,9 +32,14 @@ def package(variant: Composition) -> dict[str, bytes]:
     for process in variant.processes.values():
         root = copy.copy(process.root)
         _mend_imports(root, process, dependencies)
-        _indent(root, "\n")
-        files[process.path] = etree.tostring(root, xml_declaration=True, encoding="UTF-8") + b"\n"
+        files[process.path] = process_file(root)
     return dict(sorted((files | dependencies.files() | deployment.files()).items()))
+
+
+def process_file(root: Element) -> bytes:
+    root = copy.copy(root)
+    _indent(root, "\n")
+    return etree.tostring(root, xml_declaration=True, encoding="UTF-8") + b"\n"
 
 
 def _mend_imports(root: Element, process: Process, dependencies: Dependencies) -> None:

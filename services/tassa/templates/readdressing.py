@@ -67,6 +67,12 @@ def readdress(
     return name
 
 
+def readdressed(variant: Process) -> set[PartnerLink]:
+    """The partner links to which a template has a process assign an address."""
+    added = (copy for each in variant.walk() if isinstance(each, Assign) and not each.ref for copy in each.copies)
+    return {copy.target.link for copy in added if isinstance(copy.target, EndpointSpec)}
+
+
 def _is_copied(link: PartnerLink, process: Process, *, read: bool) -> bool:
     """Whether the process assigns the partner's endpoint or, with `read`, so much as looks at it."""
     wanted = EndpointSpec(link, "partnerRole")

@@ -1,0 +1,128 @@
+"""The contracts that a process implies, for Simulate's callers who send it without its WSDL files."""
+
+import re
+from collections import defaultdict
+from xml.sax.saxutils import quoteattr
+
+from tassa.bpel.namespaces import bpel
+from tassa.bpel.upgrade import upgrade
+from tassa.contracts.catalog import Catalog
+from tassa.contracts.definitions import WSDL
+from tassa.contracts.fields import is_xml
+from tassa.contracts.mapping import parse_fragment
+from tassa.xml.nodes import XSD, local_name, namespace_of, qname, resolve, tag_of
+from tassa.xml.parser import Element
+
+_OURS = "urn:tassa:inferred"
+_ANYTHING = qname(XSD, "anyType")
+_INBOUND = ("receive", "onMessage", "onEvent")
+_PART_IN_XPATH = re.compile(r"\$([\w-]+)\.([\w-]+)")
+
+
+def inferred_wsdls(catalog: Catalog, path: str, values: str | None, address: str | None) -> dict[str, bytes]:
+    """A file for each namespace. `values` tells the elements of a reply's parts; every partner is at `address`."""
+    root = upgrade(catalog.document(path))
+    elements = [tag_of(each) for each in parse_fragment(values).iterchildren("*")] if values and is_xml(values) else []
+    definitions = _Inference(root, elements, address).definitions
+    for each in root.iterchildren(bpel("import")):
+        definitions.setdefault(each.get("namespace", ""), [])
+    return {
+        f"inferred-{number}.wsdl": (
+            f'<w:definitions xmlns:w="{WSDL}" xmlns:s="{WSDL}soap/" targetNamespace={quoteattr(namespace)}'
+            ' xmlns:l="http://docs.oasis-open.org/wsbpel/2.0/plnktype"'
+            f' xmlns:v="http://docs.oasis-open.org/wsbpel/2.0/varprop">{"".join(content)}</w:definitions>'
+        ).encode()
+        for number, (namespace, content) in enumerate(definitions.items())
+    }
+
+
+class _Inference:
+    def __init__(self, root: Element, elements: list[str], address: str | None) -> None:
+        self.definitions: dict[str, list[str]] = defaultdict(list)
+        self._root = root
+        self._messages = {
+            each.get("name") or each.get("faultVariable") or each.get("variable"): _reference(each, attribute)
+            for attribute in ("faultMessageType", "messageType")
+            for each in root.iter(bpel("variable"), bpel("catch"), bpel("onEvent"))
+            if attribute in each.attrib
+        }
+        self._parts: dict[str, dict[str, None]] = {name: {} for name in self._messages.values()}
+        for each in root.iter("{*}*"):
+            for variable, part in [(each.get("variable"), each.get("part")), *_PART_IN_XPATH.findall(each.text or "")]:
+                if part and variable in self._messages:
+                    self._parts[self._messages[variable]][part] = None
+        self._replies: set[str] = set()
+        self._link_types(address)
+        for name, parts in self._parts.items():
+            self._message(name, list(parts), elements if name in self._replies else [])
+        for each in root.iter(bpel("correlationSet")):
+            for name in each.get("properties", "").split():
+                self._define("v:property", resolve(name, each) or name, "", _named("type", _ANYTHING))
+
+    def _link_types(self, address: str | None) -> None:
+        types: dict[str, dict[str, dict[str, dict[str, str]]]] = defaultdict(lambda: defaultdict(dict))
+        for link in self._root.iter(bpel("partnerLink")):
+            for role, kinds in (("myRole", (*_INBOUND, "reply")), ("partnerRole", ("invoke",))):
+                if role in link.attrib:
+                    operations = types[_reference(link, "partnerLinkType")][link.attrib[role]]
+                    for each in self._root.iter(*map(bpel, kinds)):
+                        if each.get("partnerLink") == link.get("name"):
+                            self._note(each, operations.setdefault(each.get("operation", ""), {}))
+        for number, (name, roles) in enumerate(types.items()):
+            content = ""
+            for role, operations in roles.items():
+                port_type = qname(_OURS, f"{role}{number}")
+                self._port_type(port_type, operations, address)
+                content += f"<l:role name={quoteattr(role)} {_named('portType', port_type)}/>"
+            self._define("l:partnerLinkType", name, content)
+
+    def _note(self, activity: Element, operation: dict[str, str]) -> None:
+        kind = local_name(tag_of(activity))
+        sides = [("input", "inputVariable", "toPart"), ("output", "outputVariable", "fromPart")]
+        if kind != "invoke":
+            sides = [("input", "variable", "fromPart") if kind in _INBOUND else ("output", "variable", "toPart")]
+        for side, attribute, by_part in sides:
+            parts = [each.get("part", "") for each in activity.iterfind(f"{bpel(f'{by_part}s')}/*")]
+            if side == "output" and kind == "invoke" and not parts and attribute not in activity.attrib:
+                continue
+            message = self._messages.get(activity.get(attribute)) or qname(_OURS, f"message{len(self._parts)}")
+            self._parts.setdefault(message, dict.fromkeys(parts))
+            if activity.get("faultName"):
+                operation.setdefault("output", message)
+            else:
+                operation[side] = message
+            self._replies |= {message} if (kind, side) == ("invoke", "output") else set()
+
+    def _port_type(self, name: str, operations: dict[str, dict[str, str]], address: str | None) -> None:
+        content = "".join(
+            f"<w:operation name={quoteattr(operation)}>"
+            + "".join(f"<w:{side} {_named('message', sides[side])}/>" for side in ("input", "output") if side in sides)
+            + "</w:operation>"
+            for operation, sides in operations.items()
+        )
+        self._define("w:portType", name, content)
+        bound = "".join(f"<w:operation name={quoteattr(operation)}/>" for operation in operations)
+        self._define("w:binding", name, f'<s:binding style="document"/>{bound}', _named("type", name))
+        place = f"<s:address location={quoteattr(address or '')}/>"
+        self._define("w:service", name, f'<w:port name="port" {_named("binding", name)}>{place}</w:port>')
+
+    def _message(self, name: str, parts: list[str], elements: list[str]) -> None:
+        """A process that names no part of a message leaves only the name that most tools give it."""
+        single = elements[0] if len(elements) == 1 and len(parts) <= 1 and elements[0] not in parts else None
+        declared = _named("element", single) if single else _named("type", _ANYTHING)
+        content = "".join(f"<w:part name={quoteattr(part)} {declared}/>" for part in parts or ["parameters"])
+        self._define("w:message", name, content)
+
+    def _define(self, kind: str, name: str, content: str, attributes: str = "") -> None:
+        definition = f"<{kind} name={quoteattr(local_name(name))} {attributes}>{content}</{kind}>"
+        self.definitions[namespace_of(name)].append(definition)
+
+
+def _reference(element: Element, attribute: str) -> str:
+    return resolve(element.get(attribute, ""), element) or ""
+
+
+def _named(attribute: str, name: str) -> str:
+    if not namespace_of(name):
+        return f"{attribute}={quoteattr(name)}"
+    return f"xmlns:n={quoteattr(namespace_of(name))} {attribute}={quoteattr(f'n:{local_name(name)}')}"
