@@ -130,8 +130,8 @@ def _name(node: Element) -> str:
 
 
 def _action(node: Element | None) -> str:
-    attributes = {} if node is None else node.attrib
-    return next((value.strip() for name, value in attributes.items() if name.endswith("}Action")), "")
+    attributes = [] if node is None else node.items()
+    return next((value.strip() for name, value in attributes if name.endswith("}Action")), "")
 
 
 def _asks_for_addressing(binding: Element, source: Source) -> bool:

@@ -64,7 +64,7 @@ class ProcessHost:
         self._running = 0
         self._service = functools.cache(self._service_for)
         self._paths = {
-            (name, message.link.name): path_for(port and port.address, name, message.link.name)
+            (name, message.link.name): path_for(port.address if port else None, name, message.link.name)
             for name, process in composition.processes.items()
             for message in process.inbound
             for port in [composition.port(name, message.link.name, "myRole")]
@@ -103,7 +103,7 @@ class ProcessHost:
 
     def _service_for(self, process: str, name: str, role: Role) -> SoapService:
         composition, link = self._composition, self._composition.link(process, name)
-        port_type = link and (link.my_role if role == "myRole" else link.partner_role)
+        port_type = (link.my_role if role == "myRole" else link.partner_role) if link else None
         assert port_type is not None
         contracts, port = composition.processes[process].contracts, composition.port(process, name, role)
         return SoapService(contracts, port_type, port, catalog=composition.catalog)
@@ -156,7 +156,7 @@ class ProcessHost:
 
     def _route(self, call: PartnerCall, answer: Answer) -> None:
         peer, reply_to = call.peer, self._served.get((call.process, call.link))
-        address = call.address or (peer and peer.address)
+        address = call.address or (peer.address if peer else None)
         named = None if address else self._addresses.get(call.link)
         if named is None and (inside := self._inside(call, address)):
             session = peer.session if peer and peer.address == address else None

@@ -82,7 +82,8 @@ class Recorder:
         )
         replayed, _ = self._replay(cassette, selection)
         problems = [
-            f"{live.name} is `{live.verdict}` live, but `{offline.verdict}` on its recording: {offline.reason or live.reason}"
+            f"{live.name} is `{live.verdict}` live, but `{offline.verdict}` on its recording: "
+            + (offline.reason or live.reason)
             for live, offline in zip(results, replayed, strict=True)
             if live.verdict != offline.verdict and live.name not in known
         ]

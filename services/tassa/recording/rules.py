@@ -46,7 +46,7 @@ class Transcriber:
 
     def mocks(self, heard: Sequence[Heard], *, fitting: bool = True) -> Mocks:
         """Without `fitting`, each case's answers come in their order, whatever the requests."""
-        whens = [self.checkable(each.request, each.volatile) if fitting else {} for each in heard]
+        whens: list[Data] = [self.checkable(each.request, each.volatile) if fitting else {} for each in heard]
         keys = [(each.case, each.target.label, repr(when)) for each, when in zip(heard, whens, strict=True)]
         answers: defaultdict[object, set[str]] = defaultdict(set)
         for each, key in zip(heard, keys, strict=True):

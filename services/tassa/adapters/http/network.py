@@ -31,7 +31,8 @@ class Network:
         try:
             bound = socket.create_server((interface, port), family=family, backlog=socket.SOMAXCONN)
         except (OSError, OverflowError) as error:
-            why = os.strerror(error.errno).lower() if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+            number = getattr(error, "errno", None) or 0
+            why = os.strerror(number).lower() if number > 0 else error
             raise ToolError(f"cannot listen on {interface}:{port}: {why}; free that port or choose another") from None
         address, port = bound.getsockname()[:2]
         host = socket.gethostname() if ipaddress.ip_address(address).is_unspecified else interface

@@ -51,12 +51,13 @@ def found_in(
     cookies = {name: unquote(value) for name, _, value in crumbs}
     values = {}
     for each in operation.request.parameters:
-        given = {
-            "path": lambda each: _without_prefix(each, unquote(segments.get(each.name, ""))),
-            "query": lambda each: _from_query(each, asked),
-            "header": lambda each: headers.get(each.name.lower()),
-            "cookie": lambda each: cookies.get(each.name),
-        }[each.location](each)
+        match each.location:
+            case "query":
+                given = _from_query(each, asked)
+            case "path":
+                given = unquote(segments.get(each.name, "")).removeprefix(_prefix(each))
+            case location:
+                given = cookies.get(each.name) if location == "cookie" else headers.get(each.name.lower())
         if given is not None:
             values[each.name] = _typed(each, given)
     return {**asked, **values}
@@ -102,10 +103,6 @@ def _segment(parameter: Parameter, values: Mapping[str, Json]) -> str:
         raise FieldError(f"the path needs a value for '{parameter.name}'; give it under `with`")
     # A value of dots alone would be read as a step up the path.
     return _prefix(parameter) + (text.replace(".", "%2E") if text in (".", "..") else text)
-
-
-def _without_prefix(parameter: Parameter, text: str) -> str:
-    return text.removeprefix(_prefix(parameter))
 
 
 def _from_query(parameter: Parameter, asked: dict[str, str | list[str]]) -> object:

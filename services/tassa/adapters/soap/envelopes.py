@@ -43,7 +43,7 @@ def read_envelope(data: bytes, charset: str | None = None) -> Envelope:
     root = parse_message(data.lstrip(b" \t\r\n"), encoding=None if marked else charset)
     version = VERSIONS.get(namespace_of(tag_of(root)))
     if version is None or local_name(tag_of(root)) != "Envelope":
-        raise InputError(f"the message is <{root.tag}>, not a SOAP envelope")
+        raise InputError(f"the message is <{tag_of(root)}>, not a SOAP envelope")
     body, header = (root.find(f"{{{version.namespace}}}{name}") for name in ("Body", "Header"))
     if body is None:
         raise InputError("the SOAP envelope has no Body")

@@ -25,7 +25,7 @@ class SoapOperation:
     @cached_property
     def reply(self) -> MessageShape | None:
         output = self.definition.output
-        return output and MessageShape(self._schemas, output.parts, self.binding.output.headers)
+        return MessageShape(self._schemas, output.parts, self.binding.output.headers) if output else None
 
     @cached_property
     def faults(self) -> Mapping[str, MessageShape]:
@@ -44,7 +44,7 @@ class SoapOperation:
     @cached_property
     def output(self) -> Layout | None:
         output = self.definition.output
-        return output and self._layout(output, self.binding.output, f"{self.name}Response")
+        return self._layout(output, self.binding.output, f"{self.name}Response") if output else None
 
     @cached_property
     def actions(self) -> tuple[str, str]:

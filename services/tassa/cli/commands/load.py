@@ -1,6 +1,6 @@
 """`tassa load`."""
 
-import math
+import re
 from pathlib import Path
 
 import click
@@ -22,8 +22,8 @@ def _seconds(context: click.Context, parameter: click.Parameter, text: str) -> f
 def _rate(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
-    rate = click.FLOAT.convert(text.removesuffix("/s"), parameter, context)
-    if not (0 < rate < math.inf):
+    number = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?)(?:/s)?", text)
+    if not (rate := float(number[1]) if number else 0):
         raise click.BadParameter(f"'{text}' is no rate; write the cases to start in a second, such as 50")
     return rate
 

@@ -45,7 +45,7 @@ class Payload:
 
 @dataclass(frozen=True, eq=False)
 class RestOperation:
-    """`responses` is keyed by a status, a range such as `4XX`, or `default`. Without a contract nothing is `declared`."""
+    """`responses` is keyed by a status, a range such as `4XX`, or `DEFAULT`. A plain URL is not `declared`."""
 
     method: str
     path: str

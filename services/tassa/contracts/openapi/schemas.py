@@ -112,5 +112,5 @@ def _without_old_spellings(schema: Schema, nullable: bool) -> Schema:
             schema[flag] = schema.pop(bound)
     if not nullable:
         return schema
-    notes = {key: schema[key] for key in ("xml", "component", "readOnly", "writeOnly") if key in schema}
+    notes: Schema = {key: schema[key] for key in ("xml", "component", "readOnly", "writeOnly") if key in schema}
     return {"anyOf": [schema, {"type": ["null"]}], **notes}

@@ -4,6 +4,7 @@ Those documents refer only to each other, so libxml2 is never given a location t
 """
 
 import re
+import threading
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -18,6 +19,7 @@ from tassa.xml.parser import Element
 _HOLDERS = "urn:tassa:holders"
 _DEFAULTS = ("elementFormDefault", "attributeFormDefault", "blockDefault", "finalDefault")
 _NAMESPACE_IN_MESSAGE = re.compile(r"\{[^{}' ]*\}(?=[^\W\d])")
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Validator:
@@ -36,9 +38,10 @@ class Validator:
             # libxml2 validates only against an element, so each type has one that holds it.
             element = detached(element)
             element.tag = qname(_HOLDERS, self._holders[type_name])
-        if schema.validate(element):
-            return []
-        messages = (error.message.replace(f"'{tag_of(element)}'", f"'{name}'") for error in schema.error_log)
+        # A schema has one log, which a validation on another thread would empty.
+        with _ONE_AT_A_TIME:
+            errors = [] if schema.validate(element) else list(schema.error_log)
+        messages = (error.message.replace(f"'{tag_of(element)}'", f"'{name}'") for error in errors)
         return [_readable(message) for message in messages]
 
     def _schema_for(self, key: Key) -> etree.XMLSchema:

@@ -1,0 +1,3 @@
+from tests.adapters.conftest import transport
+
+__all__ = ["transport"]
