@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from django.urls import path
+from django.urls import re_path
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
@@ -78,6 +78,5 @@ router = SimpleRouter()
 router.register("labs", LabViewSet, "lab")
 urlpatterns = [
     *router.urls,
-    path("labs/<uuid:pk>/services/", gateway.service, name="lab-services"),
-    path("labs/<uuid:pk>/services/<path:path>", gateway.service, name="lab-service"),
+    re_path(r"^labs/(?P<pk>[0-9a-f-]{36})/services/(?P<path>.*)$", gateway.service, name="lab-service"),
 ]

@@ -17,7 +17,7 @@ from tassa_platform.tenants.secrets import secrets_of
 
 
 def services_url(lab: Lab) -> str:
-    return str(settings.PUBLIC_URL) + reverse("api:lab-services", args=[lab.pk]).removesuffix("/")
+    return str(settings.PUBLIC_URL) + reverse("api:lab-service", args=[lab.pk, ""]).removesuffix("/")
 
 
 def service_urls(lab: Lab) -> list[str]:

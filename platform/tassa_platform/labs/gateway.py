@@ -1,7 +1,6 @@
 """Any SOAP client's way to a variant on a lab. The API key stops here: a lab holds no credential of the platform's."""
 
 import base64
-import uuid
 from contextlib import suppress
 
 from django import http
@@ -25,7 +24,7 @@ ANSWER_SECONDS = 120
 
 
 @csrf_exempt
-def service(request: http.HttpRequest, pk: uuid.UUID, path: str = "") -> http.HttpResponse:
+def service(request: http.HttpRequest, pk: str, path: str) -> http.HttpResponse:
     actor = actor_with(_key_in(request.headers.get("Authorization", "")))
     if actor is None:
         problem = Problem("unauthenticated", "send an API key as 'Authorization: Bearer KEY', or as the Basic password")

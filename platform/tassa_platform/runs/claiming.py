@@ -6,7 +6,7 @@ import uuid
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, DateTimeField, ExpressionWrapper, F, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
@@ -82,9 +82,18 @@ def running_shards(tenant: Tenant) -> int:
 
 
 def lock_turn(tenant: Tenant) -> None:
+    _keep_locks_brief()
     Turn.objects.select_for_update().filter(tenant=tenant).first()
 
 
 def lock_run(run_id: uuid.UUID) -> Run | None:
     """The run as it is now, or None if it has been deleted. Whoever changes a run or its shards holds this lock."""
+    _keep_locks_brief()
     return Run.objects.select_for_update(no_key=True).filter(pk=run_id).first()
+
+
+def _keep_locks_brief() -> None:
+    """A machine that freezes or vanishes closes no connection, and PostgreSQL would keep its locks for hours."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = %s", [settings.LEASE_SECONDS * 1000])

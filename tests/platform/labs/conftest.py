@@ -1,5 +1,7 @@
 import pytest
 
+from tassa.engines.ode.installation import find_installation
+from tassa.errors import ToolError
 from tassa_platform.labs.providers.choice import provider_named
 from tests.platform.labs.cloud import simulated_ec2
 
@@ -18,6 +20,14 @@ def local(settings, tmp_path):
     yield provider
     for machine in provider.machines():
         provider.terminate(machine.name)
+
+
+@pytest.fixture
+def ode_installation():
+    try:
+        return find_installation()
+    except ToolError as missing:
+        pytest.skip(str(missing))
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ def test_grapes_order_goes_the_whole_way(ec2, member):
     assert (run.verdict, run.passed, run.known_defects) == ("pass", 9, 6)
 
 
-def test_grapes_order_goes_the_whole_way_on_ode(ec2, member, ode_installation):
+def test_grapes_order_goes_the_whole_way_on_ode(ode_installation, ec2, member):
     run = take_grapes_order_through(ec2, member.actor, "ode")
     cases = {case.name: case for case in run_result(run).cases}
     assert {case.engine for case in cases.values()} == {"ode"}

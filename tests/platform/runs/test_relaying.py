@@ -1,0 +1,34 @@
+import pytest
+
+from tassa.adapters.transport import HttpResponse
+from tassa_platform.runs.relaying import inbound, outbound
+
+
+def test_a_tenant_is_not_given_the_platforms_cookies(rf):
+    request = rf.post(
+        "/hooks/", b"x", "text/xml", headers={"Cookie": "sessionid=1", "SOAPAction": "a", "X-Forwarded-For": "10.0.0.1"}
+    )
+    assert inbound(request, "http://tassa.test/").headers == {
+        "soapaction": "a",
+        "content-type": "text/xml",
+        "content-length": "1",
+    }
+
+
+@pytest.mark.parametrize(
+    ("declared", "served"),
+    [
+        ("text/xml; charset=utf-8", "text/xml; charset=utf-8"),
+        ("application/soap+xml", "application/soap+xml"),
+        ("text/html", "application/octet-stream"),
+        ("text/javascript", "application/octet-stream"),
+        ("text/xml; a=b, text/javascript", "application/octet-stream"),
+    ],
+)
+def test_a_tenants_answer_is_data_to_a_browser(declared, served):
+    headers = {"content-type": declared, "set-cookie": "a=b", "location": "/", "x-trace": "7", "x-split": "a\r\nb"}
+    assert dict(outbound(HttpResponse(200, headers)).headers) == {
+        "Content-Type": served,
+        "Content-Security-Policy": "sandbox; default-src 'none'",
+        "x-trace": "7",
+    }
