@@ -102,6 +102,8 @@ def accepting(files: Files, test: str, steps: Sequence[StepResult]) -> dict[str,
         )
     for key in _OUTCOMES:
         found[0].pop(key, None)
+    if call.verdict != "pass":
+        value.pop("known_defect", None)
     if call.fault:
         found[0]["expect_fault"] = call.fault
     else:

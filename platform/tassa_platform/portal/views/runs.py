@@ -55,6 +55,7 @@ class StartForm(forms.Form):
         required=False,
         help_text="Decides generated values, noise and the order of parallel branches.",
     )
+    environment = forms.CharField(required=False, help_text="Switches the addresses of live services.")
     on_lab = forms.BooleanField(label="Run on a lab of our own", required=False)
 
     def __init__(self, *arguments: Any, revision: Revision, **options: Any) -> None:
@@ -86,7 +87,14 @@ def project_runs(visit: Visit, pk: UUID) -> HttpResponse:
             given = form.cleaned_data
             engine, seed = given["engine"] or EngineChoice.EMBEDDED, given["seed"] or 0
             started = lifecycle.start_run(
-                visit.actor, head, form.selection(), engine=engine, seed=seed, on_lab=given["on_lab"], origin=ORIGIN
+                visit.actor,
+                head,
+                form.selection(),
+                engine=engine,
+                seed=seed,
+                environment=given["environment"] or None,
+                on_lab=given["on_lab"],
+                origin=ORIGIN,
             )
             return visit.go("run", started.pk)
     page = visit.page_of(listed(project.runs.all()))

@@ -1,7 +1,34 @@
-// What the portal adds to plain forms. Every page works without it, but for adding a repeated element.
+// What the portal adds to plain forms: a question before a loss, and no loss when a request fails.
 (() => {
+  let unsaved = false;
+
+  function complain(text) {
+    document.getElementById("complaint")?.remove();
+    if (!text) return;
+    const notice = Object.assign(document.createElement("p"), { id: "complaint", className: "notice error" });
+    notice.setAttribute("role", "alert");
+    notice.textContent = text;
+    document.querySelector("main").append(notice);
+  }
+
   document.addEventListener("submit", (event) => {
     const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
     if (question && !window.confirm(question)) event.preventDefault();
+    else if (event.target.id === "editor") unsaved = false;
   });
+  document.addEventListener("input", (event) => {
+    unsaved ||= event.target.closest("#editor") !== null;
+  });
+  window.addEventListener("beforeunload", (event) => {
+    if (unsaved) event.preventDefault();
+  });
+
+  // An error page, or the login after a session has ended, lacks the part that was asked for, and would blank it.
+  document.addEventListener("htmx:beforeSwap", (event) => {
+    const answer = new DOMParser().parseFromString(event.detail.serverResponse, "text/html");
+    const found = answer.getElementById(event.detail.target.id);
+    event.detail.shouldSwap = found !== null;
+    complain(found ? "" : answer.querySelector(".reason")?.textContent ?? "Log in again in another tab, then try again.");
+  });
+  document.addEventListener("htmx:sendError", () => complain("TASSA cannot be reached. Try again in a moment."));
 })();
