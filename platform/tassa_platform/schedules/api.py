@@ -25,7 +25,19 @@ class ScheduleSerializer(serializers.ModelSerializer[Schedule]):
     class Meta:
         model = Schedule
         fields = [
-            *("id", "created", "project", "name", "set", "cron", "time_zone", "engine", "enabled", "notify"),
+            *(
+                "id",
+                "created",
+                "project",
+                "name",
+                "set",
+                "cron",
+                "time_zone",
+                "environment",
+                "engine",
+                "enabled",
+                "notify",
+            ),
             *("next_due", "verdict"),
         ]
 
@@ -87,7 +99,8 @@ class ScheduleViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, TenantVi
     @action(detail=True)
     def ticks(self, request: Request, pk: str) -> Response:
         """Newest first."""
-        page = self.paginate_queryset(self.get_object().ticks.all())
+        ticks: Any = self.get_object().ticks.all()
+        page = self.paginate_queryset(ticks)
         return self.get_paginated_response(TickSerializer(page, many=True).data)
 
     @extend_schema(parameters=[Window], responses=HistorySerializer)

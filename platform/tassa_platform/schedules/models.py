@@ -22,6 +22,9 @@ class Schedule(Owned):
         help_text="Minute, hour, day, month and weekday: '*/15 * * * *', '30 2 * * mon-fri' or '@daily'.",
     )
     time_zone = models.CharField(max_length=60, default="UTC", validators=[ONE_LINE, crontab.validate_zone])
+    environment = models.CharField(
+        max_length=200, blank=True, validators=[ONE_LINE], help_text="One of the project's named environments, if any."
+    )
     engine = models.CharField(max_length=10, choices=EngineChoice, default=EngineChoice.EMBEDDED)
     enabled = models.BooleanField(default=True)
     notify = models.JSONField(default=list, blank=True, help_text="Members who get a mail when the verdict changes.")

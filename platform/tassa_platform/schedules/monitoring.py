@@ -39,7 +39,7 @@ def note_verdict(schedule: Schedule, tick: Tick) -> None:
         return
     schedule.verdict = tick.outcome
     schedule.save(update_fields=["verdict"])
-    if previous or tick.outcome != Tick.Outcome.PASS:
+    if previous or tick.outcome != "pass":
         _tell(schedule, tick, previous)
 
 

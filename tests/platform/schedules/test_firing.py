@@ -14,7 +14,7 @@ from tests.platform.billing.books import on_plan
 from tests.platform.greeter import YAML
 from tests.platform.people import new_tenant
 from tests.platform.racing import race
-from tests.platform.schedules.watching import expect, fire_next, new_schedule, run_next
+from tests.platform.schedules.watching import expect, fire_next, new_project, new_schedule, run_next
 
 
 def test_a_schedule_fires_when_due_and_only_once(member):
@@ -24,6 +24,23 @@ def test_a_schedule_fires_when_due_and_only_once(member):
     tick = firing.fire(schedule.pk, due)
     assert firing.fire(schedule.pk, due) is None
     assert (tick.due, tick.run, tick.run.origin, tick.run.total) == (due, Run.objects.get(), "schedule", 1)
+
+
+def test_a_time_that_has_fired_is_passed_over_if_a_slow_clock_makes_it_due_again(member):
+    schedule = new_schedule(member.actor)
+    due = fire_next(schedule).due
+    Schedule.objects.update(next_due=due)
+    assert firing.fire(schedule.pk, due) is None
+    assert (Tick.objects.count(), Schedule.objects.get().next_due) == (1, due + timedelta(minutes=1))
+
+
+def test_a_schedule_whose_zone_has_left_the_host_does_not_block_the_others(member):
+    broken = new_schedule(member.actor)
+    sound = new_schedule(member.actor, broken.project)
+    Schedule.objects.update(next_due=broken.next_due - timedelta(days=1))
+    Schedule.objects.filter(pk=broken.pk).update(time_zone="Gone/Away", next_due=broken.next_due - timedelta(days=2))
+    firing.fire_due()
+    assert Tick.objects.get().schedule == sound
 
 
 def test_times_missed_in_an_outage_make_one_run(member):
@@ -44,6 +61,19 @@ def test_runs_do_not_pile_up_behind_a_slow_one(member):
     schedule = new_schedule(member.actor)
     fire_next(schedule)
     assert (fire_next(schedule).outcome, Run.objects.count()) == ("skipped", 1)
+
+
+def test_a_run_that_nobody_takes_does_not_leave_the_monitor_on_its_last_pass(member):
+    schedule = new_schedule(member.actor)
+    run_next(schedule)
+    tick = firing.fire(schedule.pk, fire_next(schedule).due + timedelta(hours=2))
+    assert (tick.outcome, Schedule.objects.get().verdict) == ("error", "error")
+    assert "Waiting for a worker" in tick.reason
+
+
+def test_an_environment_that_the_project_lacks_is_an_error(member):
+    tick = fire_next(new_schedule(member.actor, environment="staging"))
+    assert (tick.outcome, "staging" in tick.reason) == ("error", True)
 
 
 def test_a_paused_schedule_does_not_catch_up(member):
@@ -85,3 +115,12 @@ def test_of_two_schedulers_one_fires(on_postgres, locks, outcomes):
     fire = partial(firing.fire, schedule.pk, schedule.next_due)
     results = race(fire, fire, before='INSERT INTO "runs_run"', locks=locks)
     assert ({type(result) for result in results}, Run.objects.count()) == (outcomes, 1)
+
+
+@pytest.mark.parametrize(("locks", "made"), [(True, 1), (False, 2)])
+def test_two_schedules_made_at_once_do_not_pass_the_plans_limit(on_postgres, locks, made):
+    actor = platform_in(new_tenant("acme"))
+    on_plan(actor.tenant, max_schedules=1)
+    make = partial(new_schedule, actor, new_project(actor))
+    race(make, make, before='INSERT INTO "schedules_schedule"', locks=locks)
+    assert Schedule.objects.count() == made

@@ -83,6 +83,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "environment",
+                    models.CharField(
+                        blank=True,
+                        help_text="One of the project's named environments, if any.",
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "[\\x00-\\x1f\\x7f\\ud800-\\udfff]", "Use one line of plain text.", inverse_match=True
+                            )
+                        ],
+                    ),
+                ),
+                (
                     "engine",
                     models.CharField(
                         choices=[("embedded", "Embedded"), ("ode", "ODE"), ("both", "Both")],
