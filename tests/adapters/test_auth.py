@@ -33,6 +33,13 @@ def test_the_authorization_header_and_its_masking(transport, auth, header):
     assert header.split()[1] in concealed
 
 
+def test_an_api_key_goes_beside_other_credentials(transport):
+    url, seen = canned(transport, HttpResponse(403, {}, b"hush is wrong"))
+    auth = {"api_key": {"header": "X-API-Key", "key": "hush"}, "bearer": "other"}
+    assert "hush" not in call(transport, service_of(), url, "get", auth=auth).reason
+    assert (seen[0].headers["x-api-key"], seen[0].headers["authorization"]) == ("hush", "Bearer other")
+
+
 def test_a_tests_own_authorization_wins(transport):
     url, seen = canned(transport, HttpResponse(204))
     call(transport, service_of(), url, "get", None, {"Authorization": "none"}, auth={"bearer": "hush"})

@@ -49,16 +49,24 @@ class UsernameToken:
     digest: str = "false"
 
 
-Credentials: TypeAlias = Basic | Bearer | OAuth2 | UsernameToken
+@dataclass(frozen=True)
+class ApiKey:
+    header: str
+    key: str = field(repr=False)
+
+
+Credentials: TypeAlias = Basic | Bearer | OAuth2 | UsernameToken | ApiKey
+_Authorization: TypeAlias = Basic | Bearer | OAuth2
 
 _KINDS: Mapping[str, type[Credentials]] = {
     "basic": Basic,
     "bearer": Bearer,
     "oauth2": OAuth2,
     "username_token": UsernameToken,
+    "api_key": ApiKey,
 }
 _CHOICES = {"send_as": ("header", "body"), "digest": ("true", "false")}
-_SECRET_FIELDS = ("password", "token", "client_secret")
+_SECRET_FIELDS = ("password", "token", "client_secret", "key")
 
 
 def read_auth(auth: Data) -> list[Credentials]:
@@ -66,7 +74,7 @@ def read_auth(auth: Data) -> list[Credentials]:
     if not isinstance(auth or {}, Mapping):
         raise FieldError(f"`auth` is a mapping with one of the keys {', '.join(_KINDS)}")
     found = [_credentials(kind, given) for kind, given in (auth or {}).items()]
-    if sum(not isinstance(each, UsernameToken) for each in found) > 1:
+    if sum(isinstance(each, _Authorization) for each in found) > 1:
         raise FieldError("basic, bearer and oauth2 each fill the Authorization header; keep one of them")
     return found
 
@@ -137,7 +145,9 @@ class Sender:
 
     def send(self, request: HttpRequest, respond: Respond) -> None:
         """A test's own Authorization header wins, so that it can try a wrong one."""
-        found = next((each for each in self.credentials if not isinstance(each, UsernameToken)), None)
+        if keys := {each.header.lower(): each.key.strip() for each in self.credentials if isinstance(each, ApiKey)}:
+            request = replace(request, headers={**keys, **request.headers})
+        found = next((each for each in self.credentials if isinstance(each, _Authorization)), None)
         if found is None or "authorization" in request.headers:
             self._transport.send(request, respond)
         elif isinstance(found, Basic):

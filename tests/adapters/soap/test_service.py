@@ -193,3 +193,15 @@ def test_zeep_reads_our_faults(transport, port):
 @pytest.mark.parametrize("status", [200, 500])
 def test_the_name_of_another_stacks_fault(content, name, status):
     assert shop().outcome("buy", xml_response(envelope(f"<e:Fault>{content}</e:Fault>"), status)).name == name
+
+
+def test_an_mtom_reply_has_its_binary_values_in_place():
+    root = envelope('<t:receipt><Include xmlns="http://www.w3.org/2004/08/xop/include" href="cid:a%40b"/></t:receipt>')
+    body = (
+        b"--cut\r\nContent-ID: <root>\r\n\r\n%s\r\n--cut\r\nContent-ID: <a@b>\r\nContent-Transfer-Encoding: binary\r\n\r\n\xff\r\n\x00\r\n--cut--"
+        % root
+    )
+    headers = {"content-type": 'multipart/related; type="application/xop+xml"; boundary=cut; start="<root>"'}
+    assert shop().outcome("buy", HttpResponse(200, headers, body)).parts["receipt"].text == "/w0KAA=="
+    assert "attachment" in shop().outcome("buy", HttpResponse(200, headers, body.replace(b"<a@b>", b"<c>"))).reason
+    assert "no parts" in shop().outcome("buy", HttpResponse(200, headers, b"cut")).reason

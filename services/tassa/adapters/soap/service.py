@@ -171,7 +171,12 @@ def refusal(request: HttpRequest, problem: str) -> HttpResponse:
 
 
 def _envelope_of(message: HttpRequest | HttpResponse) -> Envelope:
-    envelope = read_envelope(message.body, media_parameter(message.headers, "charset"))
+    if (content_type := message.headers.get("content-type", "")).lower().startswith("multipart/"):
+        from tassa.adapters.soap.attachments import read_multipart
+
+        envelope = read_multipart(content_type, message.body)
+    else:
+        envelope = read_envelope(message.body, media_parameter(message.headers, "charset"))
     addressing.mark_received(envelope.headers)
     return envelope
 
