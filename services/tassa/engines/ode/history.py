@@ -6,17 +6,17 @@ from tassa.adapters.soap.layout import renamed
 from tassa.bpel.activities import Invoke, Scope
 from tassa.bpel.declarations import WHOLE, Variable
 from tassa.engines.ode.management import ActivityInfo, Management, ScopeInfo
-from tassa.engines.ode.marking import Mark
+from tassa.engines.ode.marking import Marks
 from tassa.engines.protocol import VariableValue
 from tassa.xml.nodes import detached
 from tassa.xml.parser import Element
 
 
 class History:
-    def __init__(self, management: Management, process: Scope, marks: Mapping[str, Mark]) -> None:
+    def __init__(self, management: Management, process: Scope, marks: Mapping[str, Marks]) -> None:
         self._management = management
         self._process = process
-        self._marks = marks
+        self._named = {name: each[-1].activity for name, each in marks.items()}
         self._root: int | None = None
         self._scopes: dict[int, ScopeInfo] = {}
         #: Scopes in which nothing more happens, unless something is compensated.
@@ -49,8 +49,7 @@ class History:
 
     def _as_activity(self, scope: ScopeInfo) -> Iterator[ActivityInfo]:
         """ODE lists a scope among the activities without its name, so it is taken to begin with its first activity."""
-        mark = self._marks.get(scope.name)
-        if mark and isinstance(mark.activity, Scope) and scope.activities:
+        if isinstance(self._named.get(scope.name), Scope) and scope.activities:
             first = min(scope.activities, key=lambda each: each.id)
             yield ActivityInfo(first.id, scope.name, "OScope", first.started or 0.0, not self._is_running(scope), None)
 
@@ -68,8 +67,8 @@ class History:
     def _places(self, number: int, owner: Scope | Invoke) -> Iterator[tuple[int, Variable]]:
         """ODE makes a scope of each handler too, under a name of its own; `owner` is the nearest that we named."""
         scope = self._scopes[number]
-        if (mark := self._marks.get(scope.name)) and isinstance(mark.activity, Scope | Invoke):
-            owner = mark.activity
+        if isinstance(named := self._named.get(scope.name), Scope | Invoke):
+            owner = named
         declared = {each.name: each for each in _declared(owner, scope.name)}
         yield from ((number, declared[name]) for name in scope.variables if name in declared)
         for child in scope.children:

@@ -71,7 +71,7 @@ class Host:
         self._last_run = processes
 
     def crash(self, token: str) -> str | None:
-        """The exception with which a job of that deployment failed, if the server is ours and so its log can be read."""
+        """The exception with which a job of that deployment failed, if the server's log is ours to read."""
         if self._log is None or not self._log.exists():
             return None
         with self._log.open("rb") as log:

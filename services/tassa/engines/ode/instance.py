@@ -57,20 +57,18 @@ class Instance:
         """`info` is older than the history that is read now, so an end is never told before what led to it."""
         self.seen = info
         executions = self.history.read(info.root_scope) if info.root_scope is not None else []
-        marked = [
-            (each, mark)
-            for each in executions
-            if (mark := self.packed.marks.get(each.name)) and each.started is not None
-        ]
-        for execution, mark in marked:
-            if isinstance(mark.activity, model.Invoke) and (invocation := self.invocations.get(execution.id)):
-                self._follow(invocation, execution)
-        for execution, mark in marked:
+        marks = self.packed.marks
+        marked = [(each, marks[each.name]) for each in executions if each.name in marks and each.started is not None]
+        for execution, _ in marked:
+            if execution.kind == "OInvoke" and execution.id in self.invocations:
+                self._follow(self.invocations[execution.id], execution)
+        for execution, news in marked:
             if (execution.id, execution.name) not in self._told:
                 self._told.add((execution.id, execution.name))
                 self.at = max(self.at, (execution.started or 0) - self._epoch)
-                self._tell(mark, execution)
-        self._running = [mark.activity for each, mark in marked if mark.sign is Sign.STARTED and not each.ended]
+                for mark in news:
+                    self._tell(mark, execution)
+        self._running = [last.activity for each, (*_, last) in marked if last.sign is Sign.STARTED and not each.ended]
         if info.status in _STATES:
             self._end(_STATES[info.status], info)
 

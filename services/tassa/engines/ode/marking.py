@@ -8,6 +8,7 @@ import enum
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -41,12 +42,16 @@ class Mark(Struct, frozen=True):
     catch: Catch | None = None
 
 
-def add_marks(draft: Draft) -> Mapping[str, Mark]:
+#: In the order of their news. Where the name is that of one of the process's own activities, its start comes last.
+Marks: TypeAlias = tuple[Mark, ...]
+
+
+def add_marks(draft: Draft) -> Mapping[str, Marks]:
     """Edits the draft, and returns the marks by the names that ODE will report."""
     marking = _Marking(draft)
     for activity in draft.process.scope.walk():
         marking.plan(activity)
-    for activity in draft.process.walk():
+    for activity in draft.process.scope.children:
         marking.place(activity)
     marking.retarget()
     return marking.marks
@@ -54,7 +59,7 @@ def add_marks(draft: Draft) -> Mapping[str, Mark]:
 
 class _Marking:
     def __init__(self, draft: Draft) -> None:
-        self.marks: dict[str, Mark] = {}
+        self.marks: dict[str, Marks] = {}
         self._draft = draft
         self._before: defaultdict[Activity, list[Mark]] = defaultdict(list)
         self._after: defaultdict[Activity, list[Mark]] = defaultdict(list)
@@ -98,32 +103,53 @@ class _Marking:
             for last in (scope.body, *(catch.body for catch in scope.catches)):
                 self._after[last].append(Mark(Sign.COMPLETED, scope))
 
-    def place(self, activity: Activity) -> None:
-        element = self._draft.element(activity)
-        element.set("name", self._name(Mark(Sign.STARTED, activity, message=self._fixed.get(activity))))
+    def place(self, activity: Activity, earlier: Marks = (), *, followed: bool = False) -> Marks:
+        """A mark rides on the next activity to start where it can, since each <empty> costs ODE three stored events.
+
+        `earlier` ride on this one. If it is `followed` by another in a sequence, what is returned rides on that.
+        """
+        element, links = self._draft.element(activity), bool(activity.targets or activity.sources)
+        earlier, started = (
+            (*earlier, *self._before[activity]),
+            Mark(Sign.STARTED, activity, None, self._fixed.get(activity)),
+        )
+        element.set("name", self._name(started) if links else self._name(*earlier, started))
+        last: Marks = ()
+        for child in activity.children:
+            last = self.place(child, last, followed=isinstance(activity, model.Sequence))
         if activity in self._fixed:
-            return
+            return ()
         received = activity.message if isinstance(activity, model.Receive) else None
-        done = activity.done if isinstance(activity, model.Loop) else None
-        before = "".join(map(self._empty, self._before[activity]))
-        after = self._empty(Mark(Sign.COMPLETED, activity, done, received))
-        if isinstance(activity, model.Sequence):
-            # Nothing new may come before a start activity: ODE's event handlers race with it, and must lose.
-            insert(element, after)
-            after = ""
-        if links := list(element.iterchildren(bpel("targets"), bpel("sources"))):
-            # The links move to a sequence around the activity, so that it is marked only when it really runs.
-            suppress = "yes" if activity.suppress_join_failure else "no"
-            before += opening("sequence", suppressJoinFailure=suppress) + "".join(map(serialize, links))
-            after += "".join(self._probes(activity)) + closing("sequence")
-            after += self._empty(Mark(Sign.PASSED, activity)) if activity.targets else ""
-            for moved in links:
-                element.remove(moved)
-        after += "".join(map(self._empty, self._after[activity]))
-        parent = element.getparent()
-        if (before or after) and parent is not None and parent.tag != bpel("sequence"):
-            before, after = opening("sequence") + before, after + closing("sequence")
-        surround(element, before, after)
+        done = (
+            *last,
+            Mark(Sign.COMPLETED, activity, activity.done if isinstance(activity, model.Loop) else None, received),
+        )
+        before = after = ""
+        if links:
+            before, after = self._carry_links(activity, done)
+            before, done = self._empty(*earlier) + before, (Mark(Sign.PASSED, activity),) if activity.targets else ()
+        done = (*done, *self._after[activity])
+        if followed:
+            surround(element, before, after)
+            return done
+        if isinstance(activity, model.Sequence) and not links:
+            # Nothing new comes before a start activity here: ODE's event handlers race with it, and must lose.
+            insert(element, self._empty(*done))
+        elif done or earlier:
+            surround(element, opening("sequence") + before, after + self._empty(*done) + closing("sequence"))
+        else:
+            surround(element, before, after)
+        return ()
+
+    def _carry_links(self, activity: Activity, done: Marks) -> tuple[str, str]:
+        """The links move to a sequence around the activity, so that it is marked only when it really runs."""
+        element = self._draft.element(activity)
+        links = list(element.iterchildren(bpel("targets"), bpel("sources")))
+        before = opening("sequence", suppressJoinFailure="yes" if activity.suppress_join_failure else "no")
+        before += "".join(map(serialize, links))
+        for moved in links:
+            element.remove(moved)
+        return before, self._empty(*done) + "".join(self._probes(activity)) + closing("sequence")
 
     def _probes(self, activity: Activity) -> Iterator[str]:
         """ODE keeps a link's status to itself, so its condition is asked once more."""
@@ -146,13 +172,13 @@ class _Marking:
                     if isinstance(each, model.Compensate) and each.target and each.target in scopes:
                         self._draft.element(each).set("target", self._draft.element(scopes[each.target]).attrib["name"])
 
-    def _name(self, mark: Mark) -> str:
+    def _name(self, *marks: Mark) -> str:
         name = f"tassa{len(self.marks)}"
-        self.marks[name] = mark
+        self.marks[name] = marks
         return name
 
-    def _empty(self, mark: Mark) -> str:
-        return tag("empty", name=self._name(mark))
+    def _empty(self, *marks: Mark) -> str:
+        return tag("empty", name=self._name(*marks)) if marks else ""
 
 
 def _down_to_scopes(activity: Activity) -> Iterator[Activity]:

@@ -13,7 +13,7 @@ from tassa.bpel.namespaces import ODE_RECOVERY, bpel
 from tassa.bpel.process import Process
 from tassa.contracts.catalog import Catalog
 from tassa.engines.ode import markup
-from tassa.engines.ode.marking import Mark, add_marks
+from tassa.engines.ode.marking import Marks, add_marks
 from tassa.engines.ode.wiring import Endpoint, Listen, endpoints_of, failure_handling, wiring_files
 from tassa.engines.recovery import recovery_of
 from tassa.errors import Place
@@ -30,7 +30,7 @@ class PackedProcess:
     process: Process
     descriptor: Descriptor
     namespace: str
-    marks: Mapping[str, Mark]
+    marks: Mapping[str, Marks]
     lines: Mapping[int, int]
 
     def place(self, line: int) -> Place:
@@ -49,7 +49,7 @@ class Package:
 
     def unmarked(self, text: str) -> str:
         """ODE's words, with the user's names for activities in place of ours."""
-        marks = {name: mark for each in self.processes.values() for name, mark in each.marks.items()}
+        marks = {name: last for each in self.processes.values() for name, (*_, last) in each.marks.items()}
         return re.sub(r"tassa\d+\b", lambda name: (name[0] in marks and marks[name[0]].activity.name) or name[0], text)
 
 

@@ -161,8 +161,8 @@ class OdeSession:
         )
 
     def _owes_answer(self, letter: Letter) -> bool:
-        ended_badly = letter.instance is not None and self.state(letter.instance) in ("faulted", "exited")
-        return letter.request.operation.output is None or letter.reply is not None or ended_badly
+        faulted = letter.instance is not None and self.state(letter.instance) == "faulted"
+        return letter.request.operation.output is None or letter.reply is not None or faulted
 
     def _take(self, call: Call) -> None:
         """On the listener's thread."""
@@ -184,7 +184,7 @@ class OdeSession:
             for info in self._deployed.instances():
                 self._follow(info)
             self._pass_calls_on()
-            for letter in arrived:
+            for letter in (each for each in arrived if not each.answered):
                 letter.answered = True
                 letter.answer(self._outcome(letter))
         if (quiet := time.monotonic() - self._changed) > _SUSPICIOUS and not self._crashed:
@@ -213,11 +213,20 @@ class OdeSession:
         if instance.state == "waiting" and info != instance.seen:
             instance.catch_up(info)
             self._changed = time.monotonic()
+            if instance.ending and instance.ending.state == "exited":
+                self._give_up_on(instance.number, instance.ending.reason)
             if instance.ending and not any(each.instance == instance.number for each in self._letters):
                 # The start activity itself faulted, so no mark shows that it took the message.
                 for start in instance.packed.process.starts:
                     for letter in self._untaken(instance, start)[:1]:
                         letter.instance, letter.taken = instance.number, True
+
+    def _give_up_on(self, instance: int, reason: str) -> None:
+        """After an exit ODE sometimes fails the open requests, and sometimes leaves them to time out."""
+        for letter in self._letters:
+            if letter.instance == instance and letter.request.operation.output and not letter.reply:
+                letter.answered = True
+                letter.answer(Failure("exited", f"the instance exited without a reply: {reason}"))
 
     def _untaken(self, instance: Instance, message: Interaction) -> list[Letter]:
         mine = (each for each in self._letters if each.request.process == instance.packed.process.name)
@@ -259,8 +268,6 @@ class OdeSession:
         ending = self._numbered(letter.instance).ending if letter.instance and not letter.reply else None
         if ending and ending.fault:
             return Fault(ending.fault, outcome.data, ending.reason, uncaught=True)
-        if ending and ending.state == "exited":
-            return Failure("exited", f"the instance exited without a reply: {ending.reason}")
         if outcome.reason.startswith("Timeout or execution error"):
             raise ToolError(f"ODE stopped waiting for the reply of {letter.request.process}, which took too long")
         return Failure("malformed", f"ODE refused the {'reply' if letter.reply else 'request'}: {outcome.reason}")

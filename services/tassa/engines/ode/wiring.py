@@ -26,6 +26,8 @@ Listen: TypeAlias = Callable[[str], str]
 #: ODE holds a thread for each open request, and lets go of it only after this.
 REPLY_SECONDS = 600
 _NEVER_MS = 86_400_000
+# ODE reads back every stored event of a scope to list its activities, and a variable's events hold its whole value.
+_EVENTS = "<dd:process-events><dd:enable-event>activityLifecycle</dd:enable-event></dd:process-events>"
 _SOAP = {"soap11": "http://schemas.xmlsoap.org/wsdl/soap/", "soap12": "http://schemas.xmlsoap.org/wsdl/soap12/"}
 
 
@@ -89,7 +91,7 @@ def failure_handling(recovery: Recovery) -> str:
 def _entry(variant: Composition, name: str, namespace: str, endpoints: Sequence[Endpoint]) -> str:
     process, descriptor = variant.processes[name], variant.descriptors[name]
     originals = {invoke.request.link.name: invoke.partner for invoke in process.invokes}
-    content = "<dd:active>true</dd:active>"
+    content = f"<dd:active>true</dd:active>{_EVENTS}"
     for key, value in descriptor.properties.items():
         content += f"<dd:property {_named(key)}>{escape(value)}</dd:property>"
     for each in sorted((each for each in endpoints if each.process == name), key=lambda each: each.role):
