@@ -41,7 +41,7 @@ def _has_labs(tenant: Tenant) -> bool:
 
 def _waiting(tenant: Tenant) -> list[Shard]:
     waiting = Shard.objects.filter(tenant=tenant, on_lab=True, status=Status.QUEUED)
-    return list(waiting.select_related("run").defer("work", "output"))
+    return list(waiting.select_related("run").defer("work"))
 
 
 def _end_hopeless(tenant: Tenant) -> None:

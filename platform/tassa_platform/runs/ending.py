@@ -3,28 +3,36 @@
 import uuid
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from msgspec.structs import replace
 
 from tassa.events.results import RunResult, Verdict
 from tassa_platform.billing.admission import release
+from tassa_platform.runs import analyses
 from tassa_platform.runs.claiming import lock_run
-from tassa_platform.runs.models import OPEN, Record, Run, Shard, Status
+from tassa_platform.runs.models import OPEN, Kind, Listener, Record, Run, Shard, Stage, Status
 from tassa_platform.runs.packing import pack
 from tassa_platform.runs.results import run_result
 from tassa_platform.runs.signals import run_finished
+from tassa_platform.runs.waking import wake_worker
+
+_VERDICTS: dict[int, Verdict] = {0: "pass", 1: "fail"}
 
 
 def ripe_runs() -> QuerySet[Run]:
-    """Those that have no shard left to run."""
-    return Run.objects.filter(~Exists(Shard.objects.filter(run=OuterRef("pk"), status__in=OPEN)), status__in=OPEN)
+    """Those that have no shard left to run, or a problem that makes the rest pointless."""
+    idle = ~Exists(Shard.objects.filter(run=OuterRef("pk"), status__in=OPEN))
+    return Run.objects.filter(idle | ~Q(problem=""), status__in=OPEN)
 
 
 def finish_if_ripe(run_id: uuid.UUID) -> None:
     """Reading every result takes time, so it is done with no lock held. Whoever gets there second changes nothing."""
     ripe = ripe_runs().filter(pk=run_id).first()
     if ripe is None:
+        return
+    if ripe.kind != Kind.TEST:
+        _advance(run_id)
         return
     result = run_result(ripe)
     with transaction.atomic():
@@ -39,8 +47,25 @@ def finish_if_ripe(run_id: uuid.UUID) -> None:
         end(run, Status.FINISHED)
 
 
+@transaction.atomic
+def _advance(run_id: uuid.UUID) -> None:
+    run = lock_run(run_id)
+    if run is None or not ripe_runs().filter(pk=run_id).exists():
+        return
+    if run.problem or run.stage == Stage.CONCLUSION:
+        run.exit_status = analyses.exit_status_of(run)
+        run.verdict = _VERDICTS.get(run.exit_status, "error")
+        end(run, Status.FINISHED)
+    else:
+        analyses.next_stage(run)
+        wake_worker()
+
+
 def end(run: Run, status: Status) -> None:
     """With the run locked."""
+    run.shards.filter(status__in=OPEN).update(status=Status.CANCELLED, token=None, lease=None)
+    Listener.objects.filter(shard__run=run).delete()
+    analyses.scaffolding_of(run).delete()
     run.status = status
     run.finished = timezone.now()
     run.save()

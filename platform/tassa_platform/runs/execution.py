@@ -6,26 +6,25 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
 from tassa import limits
 from tassa.errors import TassaError, ToolError
-from tassa.events.results import CaseResult
 from tassa.shards.confinement import CapError, Job, LostError
-from tassa.shards.pieces import Pieces, Setting, run_pieces
+from tassa.shards.pieces import Setting
 from tassa_platform.billing.admission import CapReached, check_cap
 from tassa_platform.labs.agents import agent_of
 from tassa_platform.operations.logs import log_context
 from tassa_platform.runs.claiming import claim
 from tassa_platform.runs.ending import finish_if_ripe
 from tassa_platform.runs.lease import Lease
-from tassa_platform.runs.models import Run, Shard
+from tassa_platform.runs.models import EngineChoice, Run, Shard
 from tassa_platform.runs.network import ShardNetwork
-from tassa_platform.runs.packing import unpack
 from tassa_platform.runs.recording import Held, VoidError, holding
+from tassa_platform.runs.work import work_of
 from tassa_platform.tenants.secrets import secrets_of
 
 #: After this long a shard goes back to the queue between two cases, so that others get their turn.
@@ -65,13 +64,14 @@ class Attempt:
         self._shard = shard
         self._lease = lease
         self._stopping = stopping
-        self._pieces = unpack(shard.work, Pieces)
+        self._work = work_of(shard.run, shard)
         # A shared set starts again from its first case, for its instances. The results that it has are kept.
-        self._first = self._pieces.span(shard.done).start
-        self._unstored: list[CaseResult] = []
+        self._first = self._work.span(shard.done).start
+        self._unstored: list[Any] = []
         self._touched = shard.touched
         self._began = self._stored_at = time.monotonic()
-        self._erred = False
+        self._uses_ode = shard.run.engine != EngineChoice.EMBEDDED
+        self._ode_erred = False
 
     @property
     def _current(self) -> int:
@@ -86,14 +86,14 @@ class Attempt:
         """Run the cases, and tell what is to become of the shard."""
         try:
             _persistently(partial(check_cap, self._shard.tenant))
-            setting = _persistently(partial(setting_of, self._shard.run))
+            call = _persistently(lambda: self._work.job(setting_of(self._shard.run), self._first))
         except (CapReached, ToolError) as error:
             return partial(Held.give_up, reason=f"not run: {error}")
         except Exception:
             log.exception("the files of %s could not be read", self._shard.run)
             return partial(Held.lose, cause="the project's files could not be read from storage")
         try:
-            self._run(setting)
+            self._run(call)
         except LostError as error:
             if self._shard.lab or self._current > self._shard.done or not self._shard.losses:
                 return partial(Held.lose, cause=error.problem)
@@ -102,15 +102,14 @@ class Attempt:
             return partial(_blame, reason=str(error), ours=not isinstance(error, CapError))
         return _done
 
-    def _run(self, setting: Setting) -> None:
+    def _run(self, call: partial[Any]) -> None:
         lab, line = self._shard.lab, None
-        uses_ode = setting.engine != "embedded"
         if lab:
-            line = agent_of(lab).attach(run_pieces.__module__, ode=uses_ode)
-        call = partial(run_pieces, setting, self._pieces, self._first, ode_url=line.ode_url if line else None)
+            line = agent_of(lab).attach(call.func.__module__, ode=self._uses_ode)
+            call = partial(call, ode_url=line.ode_url) if self._uses_ode else call
         with (
             closing(ShardNetwork(self._shard, self._touch)) as network,
-            Job[CaseResult](call, network, line=line) as job,
+            Job[Any](call, network, line=line) as job,
         ):
             while not job.ended:
                 for result in job.items(_TICK_SECONDS):
@@ -120,19 +119,20 @@ class Attempt:
                         return
                 _persistently(network.exchange)
                 self._tick()
-                if self._stopping.is_set() and self._touched <= self._pieces.span(self._current).start:
+                if self._stopping.is_set() and self._touched <= self._work.span(self._current).start:
                     return
         if self._current < self._shard.size:
             raise ToolError("the case gave no result")
-        if lab and uses_ode and not self._erred:
+        if lab and self._uses_ode and not self._ode_erred:
             with suppress(LostError):
                 agent_of(lab).keep_ode()
 
-    def _take(self, result: CaseResult) -> None:
+    def _take(self, result: Any) -> None:
         """A lab is the tenant's own machine, so what is stored and charged is only ever what was planned."""
-        if self._pieces.positions[self._current : self._current + 1] != [result.position]:
+        if list(self._work.positions[self._current : self._current + 1]) != [result.position]:
             raise ToolError("a result came for another case than the one that was due")
-        self._erred |= result.verdict == "error"
+        self._work.vet(result)
+        self._ode_erred |= self._uses_ode and result.verdict == "error"
         self._unstored.append(result)
         if len(self._unstored) >= _MOST_UNSTORED:
             self._store()
@@ -140,7 +140,7 @@ class Attempt:
     def _should_yield(self) -> bool:
         """Only between cases. The child may have begun the next, but nothing of it has left this process."""
         current = self._current
-        if current >= self._shard.size or self._pieces.span(current).start != current:
+        if current >= self._shard.size or self._work.span(current).start != current:
             return False
         time_is_up = time.monotonic() - self._began > min(SLICE_SECONDS, limits.SHARD_SECONDS.value / 10)
         return time_is_up or self._stopping.is_set()

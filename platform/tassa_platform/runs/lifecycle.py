@@ -7,16 +7,19 @@ from django.db import transaction
 
 from tassa.errors import InputError, suggest
 from tassa.runner.planning import Selection
+from tassa.shards.analyses.jobs import outline_analysis
+from tassa.shards.analyses.kinds import ANALYSES
 from tassa.shards.confinement import confined
-from tassa.shards.pieces import Pieces, plan_shards
+from tassa.shards.pieces import Pieces, Planned, plan_shards
 from tassa_platform.billing.admission import admit
 from tassa_platform.errors import Conflict
 from tassa_platform.labs.lifecycle import require_labs
 from tassa_platform.projects.models import Revision
+from tassa_platform.runs.analyses import check_order, queue_stage
 from tassa_platform.runs.claiming import lock_run
 from tassa_platform.runs.ending import end
 from tassa_platform.runs.execution import setting_of
-from tassa_platform.runs.models import OPEN, EngineChoice, Kind, Listener, Record, Run, Shard, Status, Turn
+from tassa_platform.runs.models import EngineChoice, Kind, Record, Run, Shard, Status, Turn
 from tassa_platform.runs.packing import pack, unpack
 from tassa_platform.runs.recording import Held
 from tassa_platform.runs.waking import wake_worker
@@ -43,7 +46,10 @@ def start_run(
     """Plan the run in a child, hold its cost and queue its shards. A refusal is an InputError, and stores nothing."""
     actor.require(Role.MEMBER)
     assert revision.tenant_id == actor.tenant.pk
-    for what, value, choices in [("kind of run", kind, Kind.values), ("engine", engine, EngineChoice.values)]:
+    for what, value, choices in [
+        ("kind of run", kind, [Kind.TEST.value, *ANALYSES]),
+        ("engine", engine, EngineChoice.values),
+    ]:
         if value not in choices:
             raise InputError(f"there is no {what} '{value}'; {suggest(value, choices)}")
     if seed not in _SEEDS:
@@ -64,9 +70,13 @@ def start_run(
         origin=origin,
         started_by=actor.name,
     )
+    check_order(run, selection)
     if run.on_lab:
         require_labs(actor.tenant)
-    planned = confined(plan_shards, setting_of(run), selection)
+    if kind == Kind.TEST:
+        planned = confined(plan_shards, setting_of(run), selection)
+    else:
+        planned = Planned(confined(outline_analysis, setting_of(run), selection), [])
     run.total = len(planned.outline.cases)
     with transaction.atomic():
         Turn.objects.get_or_create(tenant=run.tenant)
@@ -76,6 +86,8 @@ def start_run(
             Shard(tenant=run.tenant, run=run, work=pack(pieces), size=len(pieces.positions), on_lab=run.on_lab)
             for pieces in planned.shards
         )
+        if kind != Kind.TEST:
+            queue_stage(run)
         actor.record("run.started", f"{run} of {revision}")
         admit(run.tenant, run.hold, cases=run.total)
         wake_worker()
@@ -89,8 +101,6 @@ def cancel_run(actor: Actor, run: Run) -> Run:
         locked = lock_run(run.pk)
         if locked and locked.is_open:
             under_way = list(locked.shards.filter(status=Status.RUNNING).defer("work"))
-            locked.shards.filter(status__in=OPEN).update(status=Status.CANCELLED, token=None, lease=None)
-            Listener.objects.filter(shard__run=locked).delete()
             actor.record("run.cancelled", locked)
             end(locked, Status.CANCELLED)
             for shard in under_way:

@@ -32,6 +32,14 @@ class Kind(models.TextChoices):
     MUTATE = "mutate"
 
 
+class Stage(models.IntegerChoices):
+    """Of an analysis. A run of tests is planned before it is accepted."""
+
+    PLAN = 0
+    PIECES = 1
+    CONCLUSION = 2
+
+
 class EngineChoice(models.TextChoices):
     EMBEDDED = "embedded"
     ODE = "ode", "ODE"
@@ -55,10 +63,10 @@ class Run(Owned):
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     started = models.DateTimeField(null=True)
     finished = models.DateTimeField(null=True)
-    stage = models.PositiveIntegerField(default=0, help_text="How often it has been given more shards.")
+    stage = models.PositiveSmallIntegerField(choices=Stage, default=Stage.PLAN)
 
-    total = models.PositiveIntegerField(default=0, help_text="Cases planned.")
-    done = models.PositiveIntegerField(default=0, help_text="Cases that have a result.")
+    total = models.PositiveIntegerField(default=0, help_text="Cases planned, or the pieces of an analysis.")
+    done = models.PositiveIntegerField(default=0, help_text="Those that have a result.")
     passed = models.PositiveIntegerField(default=0)
     failed = models.PositiveIntegerField(default=0)
     inconclusive = models.PositiveIntegerField(default=0)
@@ -104,7 +112,7 @@ class Record(models.Model):
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="record")
     outline = models.BinaryField()
-    conclusion = models.BinaryField(default=b"", help_text="Its RunResult without the cases, or its kind's report.")
+    conclusion = models.BinaryField(default=b"", help_text="Its RunResult without the cases.")
 
     def __str__(self) -> str:
         return f"record of {self.run_id}"
@@ -115,9 +123,7 @@ class Shard(models.Model):
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+")
     run = models.ForeignKey(Run, models.CASCADE, related_name="shards")
-    stage = models.PositiveIntegerField(default=0)
     work = models.BinaryField()
-    output = models.BinaryField(default=b"", help_text="What a shard of an analysis found.")
     on_lab = models.BooleanField(default=False)
     size = models.PositiveIntegerField()
     done = models.PositiveIntegerField(default=0)
@@ -190,6 +196,22 @@ class StoredCase(models.Model):
     @property
     def result(self) -> CaseResult:
         return unpack(self.data, CaseResult)
+
+
+class Piece(models.Model):
+    """What a shard of an analysis made: the plan, one of the pieces, or the report."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="pieces", db_index=False)
+    stage = models.PositiveSmallIntegerField(choices=Stage)
+    position = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["run", "stage", "position"], name="one_result_of_a_piece")]
+
+    def __str__(self) -> str:
+        return f"piece {self.position}"
 
 
 def _unguessable() -> str:

@@ -1,28 +1,23 @@
 """Every change to a shard, each made with the run locked. A result and its charge are one transaction."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import cached_property
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from tassa.events.results import CaseResult
-from tassa.runner.conclusion import not_run
-from tassa.shards.pieces import Pieces
 from tassa_platform.billing.ledger import charge
 from tassa_platform.billing.models import Meter
 from tassa_platform.runs.claiming import from_now, lock_run
-from tassa_platform.runs.models import Listener, Run, Shard, Status, StoredCase
-from tassa_platform.runs.packing import unpack
+from tassa_platform.runs.models import Listener, Run, Shard, Status
+from tassa_platform.runs.work import Work, work_of
 
 MOST_LOSSES = 5
-
-_COUNTERS = {"pass": "passed", "fail": "failed", "inconclusive": "inconclusive", "error": "errors"}
 
 
 class VoidError(Exception):
@@ -51,23 +46,20 @@ class Held:
         self.shard = shard
 
     @cached_property
-    def pieces(self) -> Pieces:
-        return unpack(self.shard.work, Pieces)
+    def work(self) -> Work:
+        return work_of(self.run, self.shard)
 
-    def store(self, first: int, results: Sequence[CaseResult], *, free: bool = False) -> None:
+    def store(self, first: int, results: Sequence[Any], *, free: bool = False) -> None:
         """The results of the shard's cases from `first` on. Those that are stored already are passed over."""
-        run, shard = self.run, self.shard
+        shard = self.shard
         new = results[shard.done - first :]
         if not new:
             return
-        StoredCase.objects.bulk_create(StoredCase.of(run, case.position, case) for case in new)
-        counts = Counter("known_defects" if case.known_defect else _COUNTERS[case.verdict] for case in new)
-        counts["done"] = len(new)
-        Run.objects.filter(pk=run.pk).update(**{name: F(name) + count for name, count in counts.items()})
+        cases = self.work.store(new)
         key = f"shard:{shard.pk}:{shard.done}"
         self._change(done=shard.done + len(new), losses=shard.losses if free else 0)
         if not free:
-            self.charge(key, Meter.CASES, len(new))
+            self.charge(key, Meter.CASES, cases)
 
     def touch(self, case: int) -> None:
         """Note, before it happens, that this case calls a live service."""
@@ -78,7 +70,7 @@ class Held:
         done = self.shard.done
         if done < self.shard.size:
             self._fail(done + 1, reason, free=free)
-            self._fail(self.pieces.span(done).stop, "not run: the instances of its shared set were lost", free=True)
+            self._fail(self.work.span(done).stop, "not run: the instances of its shared set were lost", free=True)
 
     def give_up(self, reason: str) -> None:
         self._fail(self.shard.size, reason, free=True)
@@ -87,7 +79,7 @@ class Held:
     def lose(self, cause: str) -> None:
         """The attempt ended with no word. That is our failure, so its time is not charged."""
         shard = self.shard
-        if shard.done < shard.size and shard.touched > self.pieces.span(shard.done).start:
+        if shard.done < shard.size and shard.touched > self.work.span(shard.done).start:
             self.fail_case(
                 f"{cause} after a live service had been called. The case was not repeated, since that would repeat "
                 "the call; run it again if that is safe",
@@ -117,8 +109,8 @@ class Held:
         self._change(status=status, token=None, lease=from_now(pause) if pause else None)
 
     def _fail(self, until: int, reason: str, *, free: bool) -> None:
-        positions = self.pieces.positions[self.shard.done : until]
-        errors = [not_run(self.run.outline, position, reason) for position in positions]
+        positions = self.work.positions[self.shard.done : until]
+        errors = [self.work.failure(position, reason) for position in positions]
         self.store(self.shard.done, errors, free=free)
 
     def _change(self, **fields: object) -> None:

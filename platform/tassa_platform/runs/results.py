@@ -4,12 +4,15 @@ from msgspec.structs import replace
 
 from tassa.events.results import RunResult
 from tassa.runner.conclusion import conclude
-from tassa_platform.runs.models import Record, Run
+from tassa_platform.errors import Conflict
+from tassa_platform.runs.models import Kind, Record, Run
 from tassa_platform.runs.packing import unpack
 
 
 def run_result(run: Run) -> RunResult:
     """Of a run in any state. One that lacks results, being cancelled or under way, is never a pass."""
+    if run.kind != Kind.TEST:
+        raise Conflict(f"a run of {run.kind} has a report in place of cases; ask for that")
     record = Record.objects.get(run=run)
     cases = tuple(case.result for case in run.cases.only("run", "data"))
     if record.conclusion:

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 def sweep() -> bool:
     """Any number may run at once. Tells whether a shard waits for a worker."""
-    for shard in Shard.objects.filter(status=Status.RUNNING, lease__lte=Now()).defer("work", "output"):
+    for shard in Shard.objects.filter(status=Status.RUNNING, lease__lte=Now()).defer("work"):
         with suppress(VoidError), holding(shard, expired=True) as held:
             log.warning("%s of %s was lost with worker %s", shard, held.run, shard.worker)
             held.lose("its worker was lost")

@@ -83,7 +83,7 @@ def plan_shards(setting: Setting, selection: Selection) -> Planned:
 
 
 def run_pieces(
-    setting: Setting, pieces: Pieces, first: int, *, ode_url: str | None, transport: Transport
+    setting: Setting, pieces: Pieces, first: int, *, transport: Transport, ode_url: str | None = None
 ) -> Iterator[CaseResult]:
     project = setting.project()
     with ExitStack() as closing:

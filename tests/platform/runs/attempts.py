@@ -2,8 +2,12 @@
 
 import threading
 
-from tassa_platform.runs.execution import Attempt
+import pytest
+
+from tassa_platform.runs.execution import Attempt, drain
 from tassa_platform.runs.lease import Lease
+from tassa_platform.runs.sweeping import sweep
+from tests.platform.runs.stories import let_leases_end
 
 
 def attempt(shard, stopping=False):
@@ -11,3 +15,27 @@ def attempt(shard, stopping=False):
     if stopping:
         stop.set()
     Attempt(shard, Lease(shard), stop).make()
+
+
+class Killed(BaseException):
+    """Passes every handler of the worker, which therefore writes nothing more."""
+
+
+def die_and_be_swept(monkeypatch, owner, name, replacement):
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(owner, name, replacement)
+        drain()
+    let_leases_end()
+    sweep()
+
+
+def dying_after_cases(count):
+    take = Attempt._take
+
+    def take_and_die(self, result):
+        take(self, result)
+        if self._current == count:
+            self._store()
+            raise Killed
+
+    return Attempt, "_take", take_and_die

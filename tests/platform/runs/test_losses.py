@@ -12,7 +12,7 @@ from tassa_platform.runs.execution import drain
 from tassa_platform.runs.lifecycle import start_run
 from tassa_platform.runs.sweeping import sweep
 from tests.platform.greeter import greeting_test
-from tests.platform.runs.attempts import attempt
+from tests.platform.runs.attempts import Killed, attempt, die_and_be_swept, dying_after_cases
 from tests.platform.runs.stories import (
     charged,
     echoing,
@@ -25,18 +25,6 @@ from tests.platform.runs.stories import (
 from tests.servers import eventually
 
 
-class Killed(BaseException):
-    """Passes every handler of the worker, which therefore writes nothing more."""
-
-
-def die_and_be_swept(monkeypatch, owner, name, replacement):
-    with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(owner, name, replacement)
-        drain()
-    let_leases_end()
-    sweep()
-
-
 def dying_after_the_call(partner, text):
     send = GuardedTransport.send
 
@@ -47,18 +35,6 @@ def dying_after_the_call(partner, text):
             raise Killed
 
     return GuardedTransport, "send", send_and_die
-
-
-def dying_after_cases(count):
-    take = execution.Attempt._take
-
-    def take_and_die(self, result):
-        take(self, result)
-        if self._current == count:
-            self._store()
-            raise Killed
-
-    return execution.Attempt, "_take", take_and_die
 
 
 def test_a_lease_that_is_running_is_not_swept(member):

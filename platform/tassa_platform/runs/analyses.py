@@ -1,0 +1,131 @@
+"""A run of mutate, explore or generate: one shard plans, many run the pieces, and one draws the conclusion."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import msgspec
+from django.db.models import F, QuerySet
+
+from tassa.errors import InputError, ToolError, suggest
+from tassa.runner.planning import Selection
+from tassa.shards.analyses import jobs
+from tassa.shards.analyses.jobs import Order, Outcome
+from tassa.shards.analyses.kinds import ANALYSES
+from tassa.shards.pieces import Setting
+from tassa_platform.errors import Conflict
+from tassa_platform.runs.models import EngineChoice, Kind, Piece, Run, Shard, Stage, Status
+from tassa_platform.runs.packing import column_text, pack, unpack
+
+
+def report_of(run: Run) -> Any:
+    """The document of the kind's command, as the type that its entry in `ANALYSES` names."""
+    if run.kind == Kind.TEST:
+        raise Conflict("this is a run of tests, which has cases in place of the report of an analysis")
+    if run.status != Status.FINISHED or run.problem:
+        why = run.problem or ("it has not ended; wait for it" if run.is_open else "it was cancelled")
+        raise Conflict(f"this run of {run.kind} has no report: {why}")
+    return _decoded(run, _values(run, Stage.CONCLUSION)[0])
+
+
+def check_order(run: Run, selection: Selection) -> None:
+    """What its kind would pass over in silence is refused."""
+    names = [] if run.kind == Kind.TEST else list(ANALYSES[run.kind].options.__struct_fields__)
+    for name in run.options.keys() - names:
+        remedy = suggest(name, names) if names else "leave it out"
+        raise InputError(f"a run of the kind {run.kind} has no option '{name}'; {remedy}")
+    if run.kind == Kind.TEST:
+        return
+    try:
+        msgspec.convert(run.options, ANALYSES[run.kind].options)
+    except msgspec.ValidationError as error:
+        raise InputError(f"an option of {run.kind} is wrong: {error}") from None
+    if run.engine != EngineChoice.EMBEDDED:
+        raise InputError(f"{run.kind} needs the embedded engine, which is deterministic; leave the engine out")
+    if selection.min_coverage is not None:
+        raise InputError(f"min_coverage is for a run of tests; leave it out of a run of {run.kind}")
+
+
+def queue_stage(run: Run) -> None:
+    """The shards of the stage that the run is at."""
+    count = run.total if run.stage == Stage.PIECES else 1
+    size = ANALYSES[run.kind].shard_size
+    Shard.objects.bulk_create(
+        Shard(tenant=run.tenant, run=run, work=pack(first), size=min(size, count - first), on_lab=run.on_lab)
+        for first in range(0, count, size)
+    )
+
+
+def next_stage(run: Run) -> None:
+    """With the run locked, and no shard of it open."""
+    run.stage = Stage.PIECES if run.stage == Stage.PLAN and run.total else Stage.CONCLUSION
+    run.save(update_fields=["stage"])
+    queue_stage(run)
+
+
+def exit_status_of(run: Run) -> int:
+    return 3 if run.problem else int(_decoded(run, _values(run, Stage.CONCLUSION)[0]).exit_status)
+
+
+class AnalysisWork:
+    """A shard is open only while its run is at its stage."""
+
+    def __init__(self, run: Run, shard: Shard) -> None:
+        self._run = run
+        first = unpack(shard.work, int)
+        self.positions = range(first, first + shard.size)
+
+    def span(self, index: int) -> range:
+        return range(index, index + 1)
+
+    def job(self, setting: Setting, first: int) -> partial[Any]:
+        run = self._run
+        order = Order(run.kind, setting, msgspec.convert(run.selection, Selection), run.options)
+        if run.stage == Stage.PLAN:
+            return partial(jobs.plan_analysis, order)
+        (plan,) = _values(run, Stage.PLAN)
+        if run.stage == Stage.PIECES:
+            return partial(jobs.run_analysis, order, plan, self.positions[first:])
+        return partial(jobs.conclude_analysis, order, plan, _values(run, Stage.PIECES))
+
+    def vet(self, result: Outcome) -> None:
+        if min(result.pieces, result.cases) < 0:
+            raise ToolError("a result had a negative count")
+        jobs.PIECES.enforce(result.pieces, f"the number of {ANALYSES[self._run.kind].unit}")
+        if self._run.stage == Stage.CONCLUSION and _decoded(self._run, result.value).exit_status not in range(4):
+            raise ToolError("the report had an unknown exit status")
+
+    def failure(self, position: int, reason: str) -> Outcome:
+        return Outcome(position=position, problem=reason)
+
+    def store(self, results: Sequence[Outcome]) -> int:
+        """One piece that is missing ends the run, since a report on the rest would mislead."""
+        run, row = self._run, Run.objects.filter(pk=self._run.pk)
+        made = [each for each in results if not each.problem]
+        Piece.objects.bulk_create(
+            Piece(run=run, stage=run.stage, position=each.position, data=pack(each.value)) for each in made
+        )
+        if problem := next((each.problem for each in results if each.problem), None):
+            row.filter(problem="").update(problem=column_text(problem[:2000]))
+        if run.stage == Stage.PLAN:
+            row.update(total=sum(each.pieces for each in made))
+        elif run.stage == Stage.PIECES:
+            row.update(done=F("done") + len(made))
+        # Only the child knows how many cases it ran, and a lab is not believed. Its seconds pay for them.
+        return 0 if run.on_lab else sum(each.cases for each in made)
+
+
+def scaffolding_of(run: Run) -> QuerySet[Piece]:
+    """What nobody needs once the run has ended."""
+    return run.pieces.exclude(stage=Stage.CONCLUSION)
+
+
+def _values(run: Run, stage: Stage) -> list[bytes]:
+    return [unpack(data, bytes) for data in run.pieces.filter(stage=stage).values_list("data", flat=True)]
+
+
+def _decoded(run: Run, report: bytes) -> Any:
+    try:
+        return msgspec.msgpack.decode(report, type=ANALYSES[run.kind].report)
+    except msgspec.DecodeError as error:
+        raise ToolError(f"the report of {run.kind} is unreadable: {error}") from None

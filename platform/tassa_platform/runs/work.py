@@ -1,0 +1,69 @@
+"""What a shard holds: cases of a run of tests, or pieces of an analysis. Leases and charges treat both alike."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Protocol
+
+from django.db.models import F
+
+from tassa.events.results import CaseResult
+from tassa.runner.conclusion import not_run
+from tassa.shards.pieces import Pieces, Setting, run_pieces
+from tassa_platform.runs.analyses import AnalysisWork
+from tassa_platform.runs.models import Kind, Run, Shard, StoredCase
+from tassa_platform.runs.packing import unpack
+
+_COUNTERS = {"pass": "passed", "fail": "failed", "inconclusive": "inconclusive", "error": "errors"}
+
+
+class Work(Protocol):
+    """Its results are counted from 0. Each has a `position` in the run."""
+
+    @property
+    def positions(self) -> Sequence[int]: ...
+
+    def span(self, index: int) -> range:
+        """The results that cannot be made without one another."""
+
+    def job(self, setting: Setting, first: int) -> partial[Any]:
+        """What the child does, from that result on."""
+
+    def vet(self, result: Any) -> None:
+        """Raise a TassaError for a result that must not be stored."""
+
+    def failure(self, position: int, reason: str) -> Any:
+        """What stands for a result that could not be made."""
+
+    def store(self, results: Sequence[Any]) -> int:
+        """With the run locked. Tells how many case executions they are charged as."""
+
+
+def work_of(run: Run, shard: Shard) -> Work:
+    return CaseWork(run, shard) if run.kind == Kind.TEST else AnalysisWork(run, shard)
+
+
+class CaseWork:
+    def __init__(self, run: Run, shard: Shard) -> None:
+        self._run = run
+        self._pieces = unpack(shard.work, Pieces)
+        self.positions = self._pieces.positions
+
+    def span(self, index: int) -> range:
+        return self._pieces.span(index)
+
+    def job(self, setting: Setting, first: int) -> partial[Any]:
+        return partial(run_pieces, setting, self._pieces, first)
+
+    def vet(self, result: CaseResult) -> None:
+        """Its type and its position say all that the platform relies on."""
+
+    def failure(self, position: int, reason: str) -> CaseResult:
+        return not_run(self._run.outline, position, reason)
+
+    def store(self, results: Sequence[CaseResult]) -> int:
+        StoredCase.objects.bulk_create(StoredCase.of(self._run, case.position, case) for case in results)
+        counts = Counter("known_defects" if case.known_defect else _COUNTERS[case.verdict] for case in results)
+        counts["done"] = len(results)
+        Run.objects.filter(pk=self._run.pk).update(**{name: F(name) + count for name, count in counts.items()})
+        return len(results)

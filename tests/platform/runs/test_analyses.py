@@ -1,0 +1,133 @@
+"""mutate, explore and generate as kinds of run."""
+
+import dataclasses
+import json
+
+import msgspec
+import pytest
+from click.testing import CliRunner
+
+from tassa.cli.main import main
+from tassa.errors import InputError
+from tassa.runner.planning import Selection
+from tassa.shards.analyses.kinds import ANALYSES
+from tassa_platform.billing.admission import CapReached
+from tassa_platform.billing.models import Hold, Meter
+from tassa_platform.errors import Conflict
+from tassa_platform.runs.analyses import report_of
+from tassa_platform.runs.claiming import claim
+from tassa_platform.runs.execution import drain
+from tassa_platform.runs.lifecycle import cancel_run, start_run
+from tassa_platform.runs.models import Piece, Run
+from tassa_platform.runs.results import run_result
+from tassa_platform.runs.sweeping import sweep
+from tests.platform import greeter
+from tests.platform.runs.attempts import attempt, die_and_be_swept, dying_after_cases
+from tests.platform.runs.stories import charged, let_leases_end, put_on_plan, revision_of
+
+
+@pytest.fixture(autouse=True)
+def small_shards(monkeypatch):
+    for kind, analysis in ANALYSES.items():
+        monkeypatch.setitem(ANALYSES, kind, dataclasses.replace(analysis, shard_size=2))
+
+
+def ended(run):
+    drain()
+    return Run.objects.get(pk=run.pk)
+
+
+def on_the_command_line(tmp_path, *words):
+    for name, content in greeter.FILES.items():
+        (tmp_path / name).write_bytes(content)
+    return json.loads(CliRunner().invoke(main, [*words, str(tmp_path), "--format", "json"]).stdout)
+
+
+def test_mutate_is_sharded_and_metered_and_gives_the_commands_report(member, project, tmp_path):
+    run = ended(start_run(member.actor, project.head, kind="mutate", seed=3))
+    report = report_of(run)
+    assert json.loads(msgspec.json.encode(report)) == on_the_command_line(tmp_path, "mutate", "--seed", "3")
+    assert (run.status, run.verdict, run.exit_status) == ("finished", "pass", 0)
+    assert run.done == run.total >= report.total > 2
+    assert run.shards.count() == 1 + (run.total + 1) // 2 + 1
+    assert charged(run) == report.executions > 0
+    assert charged(run, Meter.WORKER_SECONDS) > 0
+    assert (Piece.objects.count(), Hold.objects.count()) == (1, 0)
+
+
+def test_a_missed_score_fails_the_run(member):
+    weak = {"steps": [{"call": "Greeter.greet", "with": {"text": "you"}}]}
+    revision = revision_of(member.actor, {"tests": {"weak": weak}})
+    run = ended(start_run(member.actor, revision, kind="mutate", options={"min_score": 100}))
+    assert (run.verdict, run.exit_status) == ("fail", 1)
+    assert report_of(run).survivors
+
+
+def test_a_run_that_cannot_be_planned_ends_with_the_reason(member):
+    revision = revision_of(member.actor, {"tests": {"wrong": greeter.greeting_test("Goodbye")}})
+    run = ended(start_run(member.actor, revision, kind="mutate"))
+    assert (run.status, run.verdict, run.exit_status, charged(run)) == ("finished", "error", 3, 0)
+    with pytest.raises(Conflict, match="no case passes"):
+        report_of(run)
+
+
+@pytest.mark.parametrize(
+    ("order", "problem"),
+    [
+        ({"kind": "mutat"}, "did you mean 'mutate'"),
+        ({"kind": "mutate", "options": {"minscore": 5}}, "did you mean 'min_score'"),
+        ({"kind": "mutate", "options": {"min_score": 101}}, "<= 100"),
+        ({"kind": "test", "options": {"min_score": 5}}, "no option 'min_score'"),
+        ({"kind": "mutate", "engine": "ode"}, "needs the embedded engine"),
+        ({"kind": "mutate", "selection": Selection(tests=("greet",))}, "did you mean 'greets'"),
+        ({"kind": "mutate", "selection": Selection(min_coverage=50)}, "for a run of tests"),
+    ],
+)
+def test_a_wrong_order_is_refused_at_once(member, project, order, problem):
+    with pytest.raises(InputError, match=problem):
+        start_run(member.actor, project.head, **order)
+    assert not Run.objects.exists()
+
+
+def test_a_lost_worker_changes_neither_the_report_nor_the_charge(member, project, monkeypatch):
+    undisturbed = ended(start_run(member.actor, project.head, kind="mutate"))
+    run = start_run(member.actor, project.head, kind="mutate")
+    for _ in ("the plan", "a piece"):
+        die_and_be_swept(monkeypatch, *dying_after_cases(1))
+    run = ended(run)
+    assert (report_of(run), charged(run)) == (report_of(undisturbed), charged(undisturbed))
+
+
+def test_a_shard_that_is_given_up_ends_the_run_with_no_score(member, project):
+    run = start_run(member.actor, project.head, kind="mutate")
+    attempt(claim())
+    while claim():
+        let_leases_end()
+        sweep()
+        let_leases_end()
+    run.refresh_from_db()
+    assert (run.status, run.verdict, run.done) == ("finished", "error", 0)
+    assert run.problem.startswith("given up after 5 attempts")
+    assert not Piece.objects.exists()
+
+
+def test_it_stops_once_the_cap_is_spent(member, project):
+    put_on_plan(member.actor.tenant, cap=1, cases_price=1, cases_allowance=0)
+    run = ended(start_run(member.actor, project.head, kind="mutate"))
+    assert (run.verdict, run.done, charged(run)) == ("error", 0, 1)
+    assert "spending cap" in run.problem
+    with pytest.raises(CapReached):
+        start_run(member.actor, project.head, kind="mutate")
+
+
+def test_until_it_has_finished_nothing_reads_as_a_pass(member, project):
+    run = start_run(member.actor, project.head, kind="mutate")
+    attempt(claim())
+    with pytest.raises(Conflict, match="has not ended"):
+        report_of(run)
+    cancel_run(member.actor, run)
+    assert (claim(), run.verdict, Piece.objects.count()) == (None, "", 0)
+    with pytest.raises(Conflict, match="cancelled"):
+        report_of(run)
+    with pytest.raises(Conflict, match="report in place of cases"):
+        run_result(run)
