@@ -36,8 +36,11 @@ class Timer:
 class Scheduler:
     """In virtual time the clock moves only when nothing can run. In real time only a deadline ends a wait."""
 
-    def __init__(self, seed: int = 0, *, real_time: bool = False, epoch: float | None = None) -> None:
+    def __init__(
+        self, seed: int = 0, *, real_time: bool = False, epoch: float | None = None, order: int | None = None
+    ) -> None:
         self.seed = seed
+        self._order = seed if order is None else order
         self.real_time = real_time
         self.epoch = epoch if epoch is not None else time.time() if real_time else VIRTUAL_EPOCH
         self._started = time.monotonic()
@@ -50,7 +53,13 @@ class Scheduler:
 
     @cached_property
     def random(self) -> random.Random:
+        """For values. Changing the order of branches leaves them as they were."""
         return random.Random(self.seed)
+
+    @cached_property
+    def order(self) -> random.Random:
+        """Picks what runs next."""
+        return random.Random(self._order)
 
     @property
     def now(self) -> float:
@@ -79,7 +88,7 @@ class Scheduler:
         ready = self._ready
         while ready:
             if len(ready) > 1:
-                index = self.random.randrange(len(ready))
+                index = self.order.randrange(len(ready))
                 ready[index], ready[-1] = ready[-1], ready[index]
             ready.pop()()
 

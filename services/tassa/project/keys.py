@@ -7,7 +7,7 @@ PROJECT = (
 )
 TEMPLATE = ("from", "steps", "description")
 TEST = (
-    *("description", "template", "from", "abstract", "known_defect", "data", "covers", "seed"),
+    *("description", "template", "from", "abstract", "known_defect", "data", "covers", "seed", "order"),
     *("mocks", "setup", "steps", "teardown", *TIMES),
 )
 SET = ("tests", "shared", "require", "description")

@@ -178,6 +178,7 @@ class Test(Part, frozen=True, kw_only=True):
     known_defect: str | None
     covers: tuple[str, ...]
     seed: int | None
+    order: int | None = None
     timeout: float
     partner_timeout: float
     mocks: tuple[Mock, ...]

@@ -89,6 +89,7 @@ class TestReader:
             known_defect=_known_defect(given.get("known_defect")),
             covers=reading.covers(given.get("covers")),
             seed=given["seed"].integer() if "seed" in given else getattr(parent, "seed", None),
+            order=given["order"].integer() if "order" in given else getattr(parent, "order", None),
             mocks=_overriding(own, parent.mocks if parent else self.mocks),
             required=tuple(each for each in own if each.rules),
             setup=setup,

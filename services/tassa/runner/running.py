@@ -130,7 +130,8 @@ class Runner:
         deployment = self._deployment(variant) if any(each.uses_engine for each in castings) else None
         real_time = bool(deployment and self.engine.real_time) or any(each.live for each in castings)
         chosen = next(each for each in (seed, company[0].seed, self.seed) if each is not None)
-        return Stage(Scheduler(chosen, real_time=real_time), deployment, company[0].partner_timeout)
+        scheduler = Scheduler(chosen, real_time=real_time, order=company[0].order)
+        return Stage(scheduler, deployment, company[0].partner_timeout)
 
     def _deployment(self, variant: Composition) -> Deployment:
         if variant not in self._deployments:

@@ -161,7 +161,13 @@ class CompiledExpression:
 
 def compile_condition(expression: Expression, program: Program) -> Callable[[Frame], bool]:
     evaluate = CompiledExpression(expression, program).evaluate
-    return lambda frame: as_boolean(evaluate(frame))
+
+    def holds(frame: Frame) -> bool:
+        if watch := frame.instance.session.watch:
+            watch(expression, frame)
+        return as_boolean(evaluate(frame))
+
+    return holds
 
 
 def compile_join(expression: Expression, program: Program) -> Callable[[Mapping[str, bool]], bool]:

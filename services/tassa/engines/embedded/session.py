@@ -1,11 +1,13 @@
 """The instances of one case, on one scheduler."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from tassa import limits
 from tassa.bpel.composition import Composition
+from tassa.bpel.declarations import Expression
 from tassa.contracts.messages import Accepted, Answer, Failure
+from tassa.engines.embedded.frames import Frame
 from tassa.engines.embedded.instance import Delivery, Instance
 from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.routing import Router
@@ -35,6 +37,8 @@ class Budget:
 
 class EmbeddedSession:
     stalled = False
+    #: Is shown each condition just before it is evaluated.
+    watch: Callable[[Expression, Frame], None] | None = None
 
     def __init__(
         self,

@@ -97,7 +97,7 @@ class Loop:
         ready = self.ready
         while ready:
             if len(ready) > 1:
-                index = int(self.scheduler.random.random() * len(ready))
+                index = int(self.scheduler.order.random() * len(ready))
                 ready[index], ready[-1] = ready[-1], ready[index]
             self.current = ready.pop()
             self.current.step()
