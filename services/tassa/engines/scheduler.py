@@ -5,10 +5,10 @@ import heapq
 import itertools
 import math
 import queue
-import random
 import time
 from collections.abc import Callable
 from functools import cached_property
+from random import Random
 from typing import TypeAlias
 
 Action: TypeAlias = Callable[[], None]
@@ -52,14 +52,14 @@ class Scheduler:
         self._sweep_at = 64
 
     @cached_property
-    def random(self) -> random.Random:
+    def random(self) -> Random:
         """For values. Changing the order of branches leaves them as they were."""
-        return random.Random(self.seed)
+        return Random(self.seed)
 
     @cached_property
-    def order(self) -> random.Random:
+    def order(self) -> Random:
         """Picks what runs next."""
-        return random.Random(self._order)
+        return Random(self._order)
 
     @property
     def now(self) -> float:
