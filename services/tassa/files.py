@@ -111,11 +111,16 @@ def write_file(path: Path, content: bytes) -> None:
     if path.exists() and not path.is_file():
         path.write_bytes(content)
         return
-    scratch = path.with_name(f".{path.name}.{os.getpid()}")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    real = Path(os.path.realpath(path))
+    scratch = real.with_name(f".{real.name[:50]}.{os.getpid()}")
+    real.parent.mkdir(parents=True, exist_ok=True)
     try:
         scratch.write_bytes(content)
-        scratch.replace(path)
+        if real.exists():
+            scratch.chmod(real.stat().st_mode)
+        scratch.replace(real)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -3,7 +3,11 @@
 import importlib
 import os
 import pkgutil
+import signal
 import sys
+import threading
+from functools import partial
+from types import TracebackType
 
 import click
 
@@ -25,10 +29,19 @@ class Commands(click.Group):
         for module in pkgutil.iter_modules(commands.__path__):
             if module.name.removesuffix("_") == cmd_name:
                 command: click.Command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+                if ctx.resilient_parsing:
+                    from tassa.cli.completing import complete_names
+
+                    complete_names(command)
                 return command
         return None
 
     def invoke(self, ctx: click.Context) -> None:
+        sys.excepthook = _crashed
+        if threading.current_thread() is threading.main_thread():
+            # CI cancels a job with SIGTERM, which must tidy up as Ctrl-C does.
+            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            ctx.call_on_close(partial(signal.signal, signal.SIGTERM, previous))
         try:
             super().invoke(ctx)
             sys.stdout.flush()
@@ -45,6 +58,13 @@ class Commands(click.Group):
         except OSError as error:
             click.echo(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", err=True)
             ctx.exit(COULD_NOT_RUN)
+
+
+def _crashed(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    """Python would exit with 1, which says that the system under test is wrong."""
+    sys.__excepthook__(kind, error, trace)
+    click.echo("error: this is a defect of TASSA's; please report it with the lines above", err=True)
+    sys.exit(COULD_NOT_RUN)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

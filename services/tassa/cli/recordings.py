@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import signal
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -85,8 +84,6 @@ def _by_tests(order: RecordOrder, recorder: Recorder) -> int:
 def _by_proxy(order: RecordOrder, recorder: Recorder) -> int:
     project = recorder.load(recorder.cassette.laid_over(recorder.files))
     proxy = Proxy(project, order.proxy or "", recorder.transport, lambda line: click.echo(line, err=True))
-    # A script stops the proxy with SIGTERM, and wants the recording no less than someone who presses Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt):
         listening = recorder.transport.listen(proxy.handle, order.port)
         click.echo(f"{listening.url}{proxy.path}  {order.proxy}")

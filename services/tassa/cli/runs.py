@@ -129,7 +129,7 @@ def _run_remotely(order: RunOrder, watcher: _Watcher) -> tuple[RunResult, None]:
 def _save(path: Path, history: bytes) -> None:
     try:
         write_file(path, history)
-        path.with_name(".gitignore").write_text("*\n")
+        write_file(path.with_name(".gitignore"), b"*\n")
     except OSError as error:
         click.echo(f"note: this run is not kept for --changed, since {path.parent}: {error.strerror}", err=True)
 

@@ -6,17 +6,22 @@ PROJECT = (
     *("templates", "mocks", "tests", "sets", "requirements", *TIMES),
 )
 TEMPLATE = ("from", "steps", "description")
+DAMAGES = ("noise", "replace", "drop", "interrupt", "fault")
+TEMPLATE_STEPS = {"isolate": ("reply", "fault", "assign"), "inject": ("wait", *DAMAGES, "nth")}
+SELECTOR = ("name", "partner", "operation", "line", "process")
+TABLE = ("file", "sheet")
 TEST = (
     *("description", "template", "from", "abstract", "known_defect", "data", "covers", "seed", "order"),
     *("mocks", "setup", "steps", "teardown", *TIMES),
 )
 SET = ("tests", "shared", "require", "description")
 REQUIREMENT = ("text", "kind", "parent")
+REQUIREMENT_KINDS = ("functional", "performance")
 CONDITION = ("pre", "post")
 
 #: A protocol reads further keys of a service itself.
 SERVICE = ("wsdl", "openapi", "protocol", "url", "listen", "auth", "tls", "validate", "actors", "states")
-SERVICE_OPTIONS = ("port", "port_type", "operations", "addressing")
+SERVICE_OPTIONS = ("service", "port", "port_type", "operations", "addressing")
 TLS = ("ca", "certificate", "key", "password")
 
 FIT = ("when", "xpath")

@@ -14,7 +14,6 @@ MEASURES = ("pass_rate", "mean_ms", "median_ms", "min_ms", "max_ms", "p90_ms", "
 PERCENTILE = re.compile(r"p([1-9][0-9]?|100)(?:_ms)?")
 
 _GATE = re.compile(r"(?:(.+)\.)?(\w+)\s*(==|!=|<=|>=|<|>)\s*([0-9]+(?:\.[0-9]+)?)\s*%?")
-_KINDS = ("functional", "performance")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +72,7 @@ def _requirement(name: str, nodes: Mapping[str, Node], covers: tuple[Cover, ...]
     return Requirement(
         name,
         (given.get("text") or Node(None, node.place, "text")).text(),
-        given["kind"].choice(_KINDS) if "kind" in given else _KINDS[0],
+        given["kind"].choice(keys.REQUIREMENT_KINDS) if "kind" in given else keys.REQUIREMENT_KINDS[0],
         given["parent"].choice(nodes, "requirement") if "parent" in given else parent,
         node.place,
         covers,

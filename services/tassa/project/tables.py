@@ -11,6 +11,7 @@ from typing import TypeAlias
 from tassa import limits
 from tassa.errors import InputError, Place, suggest
 from tassa.files import Files, unzip
+from tassa.project.keys import TABLE
 from tassa.project.nodes import Node, file_named
 from tassa.project.texts import saved_text
 
@@ -35,7 +36,7 @@ def read_table(node: Node, files: Files, used: Collection[str]) -> list[Row]:
         for each, row in zip(node.items(), rows, strict=True):
             _require(used, row, each.place, "the row")
     else:
-        keys = node.mapping(("file", "sheet")) if isinstance(node.value, dict) else {"file": node}
+        keys = node.mapping(TABLE) if isinstance(node.value, dict) else {"file": node}
         path = file_named(keys.get("file") or Node(None, node.place, "file"), files)
         is_workbook = path.lower().endswith((".xlsx", ".xlsm"))
         readings = _sheets(files[path], path, keys.get("sheet")) if is_workbook else _splits(files[path], path)

@@ -5,21 +5,18 @@ from collections.abc import Iterator, Mapping
 
 from tassa.contracts.fields import Path
 from tassa.errors import Place
+from tassa.project.keys import DAMAGES, SELECTOR, TEMPLATE_STEPS
 from tassa.project.nodes import Node
 from tassa.templates.steps import Inject, Isolate, NamedFault, Selector, TemplateStep, Written
 
-_DAMAGES = ("noise", "replace", "drop", "interrupt", "fault")
-_KEYS = {"isolate": ("reply", "fault", "assign"), "inject": ("wait", *_DAMAGES, "nth")}
-_SELECTORS = ("name", "partner", "operation", "line", "process")
-
 
 def read_template_step(node: Node) -> TemplateStep:
-    keys = node.mapping({*_KEYS, *_KEYS["isolate"], *_KEYS["inject"]})
-    kinds = [kind for kind in _KEYS if kind in keys]
+    keys = node.mapping({*TEMPLATE_STEPS, *TEMPLATE_STEPS["isolate"], *TEMPLATE_STEPS["inject"]})
+    kinds = [kind for kind in TEMPLATE_STEPS if kind in keys]
     if len(kinds) != 1:
         raise node.error("a template step has either `isolate` or `inject`; write one step for each")
     for key, value in keys.items():
-        if key not in (kinds[0], *_KEYS[kinds[0]]):
+        if key not in (kinds[0], *TEMPLATE_STEPS[kinds[0]]):
             other = "inject" if kinds[0] == "isolate" else "isolate"
             raise value.error(f"'{key}' belongs to `{other}`; add a step with `{other}` for it")
     return _isolate(keys) if "isolate" in keys else _inject(keys)
@@ -39,9 +36,9 @@ def _isolate(keys: Mapping[str, Node]) -> Isolate:
 
 def _inject(keys: Mapping[str, Node]) -> Inject:
     interrupt = "interrupt" in keys and keys["interrupt"].boolean()
-    damages = [key for key in _DAMAGES if key in keys and (key != "interrupt" or interrupt)]
+    damages = [key for key in DAMAGES if key in keys and (key != "interrupt" or interrupt)]
     if not damages and "wait" not in keys:
-        raise keys["inject"].error(f"this step injects nothing; give it `wait`, or one of {', '.join(_DAMAGES)}")
+        raise keys["inject"].error(f"this step injects nothing; give it `wait`, or one of {', '.join(DAMAGES)}")
     if len(damages) > 1:
         raise keys[damages[1]].error(
             f"a step injects '{damages[0]}' or '{damages[1]}', not both; write a step for each"
@@ -61,12 +58,10 @@ def _inject(keys: Mapping[str, Node]) -> Inject:
 def _selector(node: Node) -> Selector:
     if not isinstance(node.value, dict):
         return Selector(None if node.text() == "all" else node.text(), place=node.place)
-    keys = node.mapping(_SELECTORS)
+    keys = node.mapping(SELECTOR)
     if not keys:
-        raise node.error(f"'{node.key}' names no invoke; write `all`, a name, or any of {', '.join(_SELECTORS)}")
-    name, partner, operation, process = (
-        keys[key].text() if key in keys else None for key in _SELECTORS if key != "line"
-    )
+        raise node.error(f"'{node.key}' names no invoke; write `all`, a name, or any of {', '.join(SELECTOR)}")
+    name, partner, operation, process = (keys[key].text() if key in keys else None for key in SELECTOR if key != "line")
     return Selector(name, partner, operation, keys["line"].integer(1) if "line" in keys else None, process, node.place)
 
 

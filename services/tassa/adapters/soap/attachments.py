@@ -23,9 +23,8 @@ def read_multipart(content_type: str, data: bytes) -> Envelope:
     contents = {str(each.get("content-id", "")).strip(" <>"): each for each in reversed(parts)}
     root = contents.get(str(whole.get_param("start", "")).strip(" <>"), parts[0])
     envelope, size = read_envelope(_bytes(root.get_payload(decode=True)), root.get_content_charset()), 0
-    for include in [
-        each for holder in (*envelope.headers, *envelope.body) for each in holder.iterdescendants(_INCLUDE)
-    ]:
+    holders = (*envelope.headers, *envelope.body)
+    for include in [each for holder in holders for each in holder.iterdescendants(_INCLUDE)]:
         name, holder = unquote(include.get("href", "")).removeprefix("cid:"), include.getparent()
         if name not in contents or holder is None:
             raise InputError(f"the message refers to the attachment '{name}', which it does not have")

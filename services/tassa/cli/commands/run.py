@@ -24,6 +24,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 @click.option(
     "--changed-service", "changed_services", multiple=True, metavar="NAME", help="As --changed, and this too."
 )
+@click.option("--watch", is_flag=True, help="Run again whenever a file of the project changes, until Ctrl-C.")
 @click.option("--accept", is_flag=True, help="Accept the replies as the snapshots of `expect_from: snapshot`.")
 @click.option("--min-coverage", metavar="PERCENT", help="Exit with 1 below this coverage of activities or branches.")
 @click.option("--format", "output", type=click.Choice(["console", "json"]), default="console", show_default=True)
@@ -37,6 +38,7 @@ def command(
     engine: str,
     ode_url: str | None,
     war: Path | None,
+    watch: bool,
     **options: Any,
 ) -> None:
     """Run the tests of a project folder or zip.
@@ -52,6 +54,10 @@ def command(
 
     selection = Selection(sets=sets, tests=tests, min_coverage=None if min_coverage is None else percent(min_coverage))
     order = RunOrder(selection=selection, engine=EngineChoice(engine, ode_url, war), **options)
+    if watch:
+        from tassa.cli.watching import keep_running
+
+        keep_running(order)
     raise click.exceptions.Exit(carry_out(order))
 
 

@@ -1,0 +1,92 @@
+"""The projects of a pytest session. Each is loaded once, and keeps its engine until the session ends."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import pytest
+
+from tassa.adapters.direct import DirectTransport
+from tassa.engines.embedded.engine import EmbeddedEngine
+from tassa.engines.protocol import Engine
+from tassa.errors import suggest
+from tassa.events.results import CaseResult
+from tassa.project.local import load_local
+from tassa.runner.planning import Batch, Plan, Selection, plan
+from tassa.runner.running import Runner
+
+_BENCHES = pytest.StashKey[dict[Path, "Bench"]]()
+
+
+class Bench:
+    def __init__(self, root: Path, config: pytest.Config) -> None:
+        self.root = root
+        self.project = load_local(root, config.getoption("tassa_dialect"), config.getoption("tassa_env"))
+        self._config = config
+
+    @cached_property
+    def every_case(self) -> Plan:
+        return self.plan(Selection())
+
+    def plan(self, selection: Selection) -> Plan:
+        option = self._config.getoption
+        return plan(self.project, selection, engine=option("tassa_engine"), seed=option("tassa_seed"))
+
+    def run(self, batch: Batch) -> list[CaseResult]:
+        with self._turn() if batch.ports and hasattr(self._config, "workerinput") else contextlib.nullcontext():
+            try:
+                return list(self._runner.run(batch))
+            finally:
+                self._runner.listeners.close()
+
+    @cached_property
+    def _runner(self) -> Runner:
+        transport, engine = DirectTransport(), _engine(self._config.getoption("tassa_engine"))
+        runner = Runner(self.project, engine, transport, self._config.getoption("tassa_seed"))
+        for each in (transport, engine, runner):
+            self._config.add_cleanup(each.close)
+        return runner
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        """xdist's workers are processes, and only one of them at a time can listen on a fixed port."""
+        import fcntl
+
+        folder = os.open(self.root, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(folder)
+
+
+def bench_of(file: Path, config: pytest.Config) -> Bench:
+    benches, root = config.stash.setdefault(_BENCHES, {}), _root_of(file, config)
+    if root not in benches:
+        benches[root] = Bench(root, config)
+    return benches[root]
+
+
+def refuse_unknown_sets(config: pytest.Config, wanted: Sequence[str]) -> None:
+    known = {name for bench in config.stash.get(_BENCHES, {}).values() for name in bench.project.sets}
+    for name in wanted:
+        if name not in known:
+            raise pytest.UsageError(f"no project that was collected has the set '{name}'; {suggest(name, known)}")
+
+
+def _engine(name: str) -> Engine:
+    if name == "embedded":
+        return EmbeddedEngine()
+    from tassa.engines.ode.engine import OdeEngine
+
+    return OdeEngine()
+
+
+def _root_of(file: Path, config: pytest.Config) -> Path:
+    """The folder that is configured, or else the nearest with a tassa.yaml, or else the file's own."""
+    named = {Path(os.path.normpath(each)) for each in config.getini("tassa_projects")}
+    configured = (each for each in file.parents if each in named)
+    marked = (each for each in file.parents if (each / "tassa.yaml").is_file() or (each / "tassa.yml").is_file())
+    return next(configured, None) or next(marked, file.parent)

@@ -1,0 +1,54 @@
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from tassa.project import keys
+from tests.runner.stories import tassa
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def validator():
+    schema = json.loads(tassa("schema").stdout)
+    jsonschema.Draft7Validator.check_schema(schema)
+    return jsonschema.Draft7Validator(schema)
+
+
+def test_the_schema_has_every_key_that_the_readers_take(validator):
+    def described(schema):
+        values = schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ()
+        own = set(schema.get("properties", ())) if isinstance(schema, dict) else set()
+        return own.union(*map(described, values))
+
+    tables = [value for name, value in vars(keys).items() if name.isupper() and name != "REQUIREMENT_KINDS"]
+    tables += [each for table in tables if isinstance(table, dict) for each in table.values()]
+    assert described(validator.schema) == set().union(*tables)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*/*tassa.yaml")), ids=lambda path: path.parent.name)
+def test_the_examples_are_valid(validator, path):
+    assert [each.message for each in validator.iter_errors(yaml.safe_load(path.read_text()))] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "test: {}",
+        "dialect: odd",
+        "tests: {T: {step: []}}",
+        "tests: {T: {steps: [{call: P.run, expekt: a}]}}",
+        "tests: {T: {steps: [{call: P.run, wait: 1s}]}}",
+        "tests: {T: {steps: [{wait: 5}]}}",
+        "tests: {T: {steps: [{assert: {state: done}}]}}",
+        "tests: {T: {steps: [{if: a, then: [{cal: P.run}]}]}}",
+        "mocks: {a.b: [{replay: x}]}",
+        "templates: {t: {steps: [{isolate: all, noise: 5%}]}}",
+        "services: {s: {wsdl: a.wsdl, lisen: 1}}",
+    ],
+)
+def test_a_mistake_is_invalid(validator, text):
+    assert not validator.is_valid(yaml.safe_load(text))
