@@ -65,9 +65,9 @@ def test_a_webhook_is_added_and_removed(owner):
 def test_a_tenant_is_renamed_exported_and_deleted_only_with_its_slug(owner, greeter):
     page = settings_page(owner).fill({"Name": "<b>Acme</b>"}).press("Rename")
     assert page.texts("//a[@class='tenant']") == ["<b>Acme</b>"]
-    assert any(
-        "greeter" in name for name in zipfile.ZipFile(io.BytesIO(page.press("Download everything").download)).namelist()
-    )
+    export = zipfile.ZipFile(io.BytesIO(page.press("Download everything").download))
+    assert b'"greeter"' in export.read("projects.json")
+    assert f"projects/{greeter.pk}/1.zip" in export.namelist()
 
     assert "to confirm." in page.fill({"confirmation": "yes"}).press("Delete the tenant").text
     assert Tenant.objects.exists()

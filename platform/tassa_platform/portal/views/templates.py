@@ -105,4 +105,4 @@ def _marks(view: TemplateView, query: dict[str, str]) -> Marks:
         href = f"?{urlencode({**query, 'invoke': node.id})}#step" if node.kind == "invoke" else ""
         is_chosen = view.chosen is not None and view.chosen.id == node.id
         marks[node.id] = Mark("selected" if is_chosen else "changed" if effects else None, badge=effects, href=href)
-    return Marks(marks)
+    return Marks(marks, legend={"changed": "changed by this template"})

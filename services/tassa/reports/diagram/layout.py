@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from tassa.reports.diagram.outline import Lane, Node, Outline
-from tassa.reports.diagram.shapes import Box, Canvas, Caption, Card, Frame, Wire, clipped, text_width
+from tassa.reports.diagram.shapes import LINE, Box, Canvas, Caption, Card, Frame, Wire, clipped, text_width, wrapped
 
 GAP = 22
 PAD = 14
@@ -115,7 +115,9 @@ def _card(node: Node) -> Block:
         title, subtitle = clipped(" ".join(filter(None, [node.kind, node.name or node.detail])), 34), ""
     else:
         title = clipped(node.name or node.kind, 30)
-        subtitle = clipped(node.detail or (node.kind if node.name else f"line {node.line}"), 30)
+        # Of a long "link.operation", the partner of an invoke says the most.
+        detail = node.detail.partition(".")[0] if node.kind == "invoke" and len(node.detail) > 30 else node.detail
+        subtitle = clipped(detail or (node.kind if node.name else f"line {node.line}"), 30)
     half = (
         max(text_width(title) + _ICON_AND_MARK, text_width(subtitle) * 6 // 7 + _ICON_AND_MARK, 0 if head else 150) // 2
     )
@@ -150,15 +152,16 @@ def _axes(blocks: Sequence[Block]) -> list[int]:
 def _fork(node: Node, lanes: Sequence[Lane], bodies: Sequence[Block]) -> Block:
     """Lanes that part and meet again."""
     captions = [
-        clipped(lane.label, min(max(26, body.width // 7), 48)) for lane, body in zip(lanes, bodies, strict=True)
+        wrapped(lane.label, min(max(36, body.width // 7), 48)) for lane, body in zip(lanes, bodies, strict=True)
     ]
-    blocks = [_widened(body, text_width(text) // 2 + 6) for body, text in zip(bodies, captions, strict=True)]
+    halves = [max(map(text_width, lines), default=0) // 2 + 6 for lines in captions]
+    blocks = [_widened(body, half) for body, half in zip(bodies, halves, strict=True)]
     axes = _axes(blocks)
     tallest = max(range(len(blocks)), key=lambda index: blocks[index].height)
     if blocks[tallest].height > sum(block.height for block in blocks) * 2 / 3:
         # The main way goes straight on, or nested decisions would make a staircase.
         axes = [axis - axes[tallest] for axis in axes]
-    top = PAD + GAP + (CAPTION_ROOM if any(captions) else 0)
+    top = PAD + GAP + (CAPTION_ROOM + LINE * (max(map(len, captions)) - 1) if any(captions) else 0)
     height = top + max(block.height for block in blocks) + PAD
 
     def draw(canvas: Canvas, x: int, y: int) -> None:

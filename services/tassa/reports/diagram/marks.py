@@ -10,6 +10,13 @@ from tassa.reports.diagram.outline import PROCESS
 
 State = Literal["done", "unfinished", "caught", "failed", "skipped", "missed", "changed", "selected"]
 REACHED = ("done", "unfinished", "caught", "failed")
+_PATH_LEGEND: Mapping[State, str] = {
+    "done": "completed",
+    "unfinished": "unfinished",
+    "caught": "threw a fault",
+    "failed": "failed",
+    "skipped": "not reached",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class Marks:
     branches: Collection[int] | None = None
     otherwise: Mark = Mark()
     completed: Collection[int] | None = None
+    legend: Mapping[State, str] = field(default_factory=dict)
 
     def of(self, activity: int) -> Mark:
         return self.activities.get(activity, Mark() if activity == PROCESS else self.otherwise)
@@ -67,13 +75,14 @@ def path_marks(process: str, events: Iterable[trace.TraceEvent], failing: Iterab
     for ref in failing:
         if ref.process == process:
             marks[ref.id] = Mark("failed", marks[ref.id].note if ref.id in marks else "", "failed here")
-    return Marks(marks, branches, Mark("skipped", "not reached"), completions)
+    return Marks(marks, branches, Mark("skipped", "not reached"), completions, _PATH_LEGEND)
 
 
 def coverage_marks(activities: Iterable[int], branches: Iterable[int]) -> Marks:
     """What all the cases of a run reached together."""
     covered = dict.fromkeys(activities, Mark("done", "covered"))
-    return Marks(covered, frozenset(branches), Mark("missed", "not covered"))
+    legend: Mapping[State, str] = {"done": "covered", "missed": "not covered"}
+    return Marks(covered, frozenset(branches), Mark("missed", "not covered"), legend=legend)
 
 
 def _completed(times: int) -> Mark:

@@ -1,5 +1,6 @@
 """What a laid-out diagram consists of. Lengths are CSS pixels, and y grows downwards."""
 
+import textwrap
 import unicodedata
 from dataclasses import dataclass, field
 
@@ -7,6 +8,9 @@ from tassa.reports.diagram.outline import Node
 
 LETTER = 7
 """A generous width for one letter, since the font is the reader's and cannot be measured here."""
+
+LINE = 14
+"""From one line of a caption to the next."""
 
 Point = tuple[int, int]
 
@@ -53,16 +57,16 @@ class Wire:
 
 @dataclass(frozen=True)
 class Caption:
-    """The condition of an arm, centred on `at`."""
+    """The condition of an arm, with its first line centred on `at`."""
 
     at: Point
-    text: str
+    lines: tuple[str, ...]
     whole: str
     branch: int | None
 
     @property
     def width(self) -> int:
-        return text_width(self.text) + 12
+        return max(map(text_width, self.lines)) + 12
 
 
 @dataclass
@@ -86,3 +90,10 @@ def clipped(text: str, letters: int) -> str:
     """Shortened in the middle, because the names of one process tend to differ at their ends."""
     half = letters // 2
     return text if len(text) <= letters else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def wrapped(text: str, letters: int, most: int = 3) -> tuple[str, ...]:
+    """Broken at spaces, so that a comparison keeps its operator and both its sides."""
+    words = " ".join(clipped(word, letters - 4) for word in text.split())
+    lines = textwrap.wrap(words, letters, break_on_hyphens=False, max_lines=most, placeholder=" …")
+    return (text,) if 0 < len(text) <= letters else tuple(lines)

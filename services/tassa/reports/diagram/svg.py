@@ -7,7 +7,7 @@ from markupsafe import Markup
 from tassa.reports.diagram.layout import lay_out
 from tassa.reports.diagram.marks import Mark, Marks
 from tassa.reports.diagram.outline import Link, Outline
-from tassa.reports.diagram.shapes import Box, Canvas, Caption, Card, Frame, Point, Wire, text_width
+from tassa.reports.diagram.shapes import LINE, Box, Canvas, Caption, Card, Frame, Point, Wire, text_width
 
 _LOOP = "M13 8a5 5 0 1 1-1.6-3.7M13 2v3h-3"
 _UNDO = "M3 6h7a3.5 3.5 0 0 1 0 7H6M6 3 3 6l3 3"
@@ -101,10 +101,9 @@ def _link(link: Link, canvas: Canvas, marks: Marks) -> Markup:
 def _caption(caption: Caption, marks: Marks) -> Markup:
     x, y = caption.at
     state = "done" if marks.lies_on_path((), caption.branch) else marks.otherwise.state or ""
-    box = Box(x - caption.width // 2, y - 10, caption.width, 20)
-    return Markup('<g class="caption {}"><title>{}</title>{}{}</g>').format(
-        state, caption.whole, _rect(box, 5), _text(x, y + 4, "", caption.text)
-    )
+    box = Box(x - caption.width // 2, y - 10, caption.width, 6 + LINE * len(caption.lines))
+    lines = Markup().join(_text(x, y + 4 + LINE * index, "", line) for index, line in enumerate(caption.lines))
+    return Markup('<g class="caption {}"><title>{}</title>{}{}</g>').format(state, caption.whole, _rect(box, 5), lines)
 
 
 def _card(card: Card, mark: Mark) -> Markup:

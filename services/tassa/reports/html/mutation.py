@@ -71,5 +71,6 @@ def _marks(process: str, survivors: Sequence[Survivor]) -> Marks:
                 str(len(found)),
             )
             for activity, found in by_activity.items()
-        }
+        },
+        legend={"failed": "a mutant survived", "missed": "no test reaches its mutants"},
     )

@@ -12,6 +12,7 @@ from tassa.reports.diagram.reading import outlines
 from tassa.reports.html import views
 from tassa.reports.html.shell import document
 from tassa.reports.html.templating import render
+from tassa.reports.html.text import moment
 
 #: A case in full takes some tens of kilobytes. Past this many, those that passed are the first to get only a line.
 DETAILED_CASES = 300
@@ -51,7 +52,9 @@ def run_document(run: RunResult, diagrams: Sequence[Outline], stories: Mapping[s
         views.data_view(cases, link),
         render("stories.html", stories=stories),
         views.coverage_view(run, diagrams),
-        subtitle=" · ".join(filter(None, [started, f"{outline.engine} engine", dialect, f"seed {outline.seed}"])),
+        subtitle=" · ".join(
+            filter(None, [moment(started), f"{outline.engine} engine", dialect, f"seed {outline.seed}"])
+        ),
     )
 
 

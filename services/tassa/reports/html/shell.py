@@ -56,7 +56,10 @@ def pill(text: str, tone: str = "") -> Markup:
 
 def viewport(outline: Outline, marks: Marks | None = None) -> Markup:
     """A process's diagram in a pane that scrolls and zooms."""
-    return render("viewport.html", process=outline.process, svg=draw(outline, marks))
+    marks = marks or Marks()
+    shown = {marks.of(node.id).state for node in outline.root.walk() if node.kind != "sequence"}
+    legend = {state: meaning for state, meaning in marks.legend.items() if state in shown}
+    return render("viewport.html", process=outline.process, svg=draw(outline, marks), legend=legend)
 
 
 def _digest(source: str) -> str:

@@ -24,6 +24,11 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(
-        duration=text.duration, message=text.message, diff=text.diff, share=text.share, local_name=local_name
+        moment=text.moment,
+        duration=text.duration,
+        message=text.message,
+        diff=text.diff,
+        share=text.share,
+        local_name=local_name,
     )
     return environment

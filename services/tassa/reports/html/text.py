@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable
+from datetime import datetime
 
 from markupsafe import Markup, escape
 
@@ -20,6 +21,10 @@ def duration(milliseconds: float) -> str:
     if milliseconds < 120_000:
         return f"{milliseconds / 1000:.3g} s"
     return f"{milliseconds / 60_000:.3g} min" if milliseconds < 7_200_000 else f"{milliseconds / 3_600_000:,.1f} h"
+
+
+def moment(timestamp: str) -> str:
+    return f"{datetime.fromisoformat(timestamp):%d %b %Y, %H:%M:%S %Z}" if timestamp else ""
 
 
 def share(part: int, whole: int) -> str:

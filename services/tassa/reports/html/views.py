@@ -37,6 +37,7 @@ def case_view(case: CaseResult, diagrams: Sequence[Outline]) -> Markup:
         "case.html",
         case=case,
         paths=paths,
+        failing=failing,
         story=sequence_diagram(case.name, list(story_rows(case.steps))) if is_story else None,
         moments=timeline(case.trace),
         instances=instance_names(case.trace),
