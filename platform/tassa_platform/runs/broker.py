@@ -25,4 +25,4 @@ def make_broker() -> dramatiq.Broker:
 
     client = redis.Redis.from_url(settings.REDIS_URL, socket_timeout=5, socket_connect_timeout=5)
     # Under the defaults, a killed worker's messages stay its own for many minutes.
-    return RedisBroker(client=client, middleware=middleware, heartbeat_timeout=20_000, maintenance_chance=100_000)
+    return RedisBroker(client=client, middleware=middleware, heartbeat_timeout=20_000, maintenance_chance=100_000)  # type: ignore[no-untyped-call]

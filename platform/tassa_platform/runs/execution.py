@@ -27,8 +27,9 @@ from tassa_platform.runs.recording import Held, VoidError, holding
 from tassa_platform.runs.work import work_of
 from tassa_platform.tenants.secrets import secrets_of
 
-#: After this long a shard goes back to the queue between two cases, so that others get their turn.
-SLICE_SECONDS = 30
+#: After this long a shard goes back to the queue between two cases, so that others get their turn. With a lease, it
+#: bounds how long a lost shard waits while every worker is busy.
+SLICE_SECONDS = 10
 _STORE_SECONDS = 0.5
 _TICK_SECONDS = 0.03
 _MOST_UNSTORED = 500
@@ -142,8 +143,10 @@ class Attempt:
         current = self._current
         if current >= self._shard.size or self._work.span(current).start != current:
             return False
-        time_is_up = time.monotonic() - self._began > min(SLICE_SECONDS, limits.SHARD_SECONDS.value / 10)
-        return time_is_up or self._stopping.is_set()
+        cap = limits.SHARD_SECONDS.value
+        # ODE is started afresh after a job that was cut short, which takes longer than a slice.
+        seconds = cap / 2 if self._uses_ode else min(SLICE_SECONDS, cap / 10)
+        return time.monotonic() - self._began > seconds or self._stopping.is_set()
 
     def _tick(self) -> None:
         if self._lease.void:

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 from django.db import transaction
+from django.db.models.functions import Now
 
 from tassa.errors import InputError, suggest
 from tassa.runner.planning import Selection
@@ -100,7 +101,8 @@ def cancel_run(actor: Actor, run: Run) -> Run:
     with transaction.atomic():
         locked = lock_run(run.pk)
         if locked and locked.is_open:
-            under_way = list(locked.shards.filter(status=Status.RUNNING).defer("work"))
+            # The time of an attempt whose worker has been lost is free, as it would be after a sweep.
+            under_way = list(locked.shards.filter(status=Status.RUNNING, lease__gt=Now()).defer("work"))
             actor.record("run.cancelled", locked)
             end(locked, Status.CANCELLED)
             for shard in under_way:

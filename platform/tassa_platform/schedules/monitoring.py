@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from tassa.events.results import VERDICTS
 from tassa_platform.runs.models import OPEN, Run, Status
+from tassa_platform.runs.results import run_result
 from tassa_platform.schedules.editing import members_of
 from tassa_platform.schedules.models import Alert, Schedule, Tick
 from tassa_platform.webhooks.events import announce
@@ -51,7 +52,7 @@ def _reason(run: Run) -> str:
     if run.verdict == "pass":
         return ""
     case = run.cases.filter(verdict=run.verdict, known_defect=False).only("run", "name", "reason").first()
-    return f"{case.name}: {case.reason}" if case else run.problem or "see the run"
+    return f"{case.name}: {case.reason}" if case else "; ".join(run_result(run).problems)
 
 
 def _tell(schedule: Schedule, tick: Tick, previous: str) -> None:

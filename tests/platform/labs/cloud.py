@@ -75,19 +75,24 @@ def moto_server():
         server.stop()
 
 
-@contextmanager
-def simulated_ec2(settings, monkeypatch, folder):
+def turn_ec2_on(settings, monkeypatch, endpoint):
     for name, value in {
         "AWS_ACCESS_KEY_ID": "testing",
         "AWS_SECRET_ACCESS_KEY": "testing",
         "AWS_DEFAULT_REGION": "eu-west-1",
         "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_ENDPOINT_URL": endpoint,
         "MOTO_EC2_LOAD_DEFAULT_AMIS": "false",
     }.items():
         monkeypatch.setenv(name, value)
     settings.LAB_PROVIDER, settings.LAB_FLEET, settings.LAB_PORT = "ec2", "ours", free_port()
+    settings.LAB_LAUNCH_TEMPLATE = "lt-12345678"
+
+
+@contextmanager
+def simulated_ec2(settings, monkeypatch, folder):
     with moto_server() as url:
-        monkeypatch.setenv("AWS_ENDPOINT_URL", url)
+        turn_ec2_on(settings, monkeypatch, url)
         cloud = Cloud(folder)
         template = cloud.client.create_launch_template(
             LaunchTemplateName="lab", LaunchTemplateData={"ImageId": IMAGE, "InstanceType": "t3.small"}

@@ -3,7 +3,8 @@ import pytest
 from tassa.engines.ode.installation import find_installation
 from tassa.errors import ToolError
 from tassa_platform.labs.providers.choice import provider_named
-from tests.platform.labs.cloud import simulated_ec2
+from tests.platform.labs.cloud import Cloud, simulated_ec2, turn_ec2_on
+from tests.servers import free_port
 
 
 @pytest.fixture(autouse=True)
@@ -34,3 +35,10 @@ def ode_installation():
 def ec2(settings, monkeypatch, tmp_path):
     with simulated_ec2(settings, monkeypatch, tmp_path) as cloud:
         yield cloud
+
+
+@pytest.fixture
+def stubbed(settings, monkeypatch, tmp_path):
+    """For a Stubber, which needs no moto behind it."""
+    turn_ec2_on(settings, monkeypatch, f"http://127.0.0.1:{free_port()}")
+    return Cloud(tmp_path)

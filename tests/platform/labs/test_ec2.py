@@ -26,13 +26,13 @@ GRAPES = Path(__file__).parents[3] / "examples" / "grapes-order"
 NONE = {"Reservations": []}
 
 
-def launched(ec2):
+def launched():
     reconcile()
     return Lab.objects.get(status="starting")
 
 
 def booted(ec2):
-    lab = launched(ec2)
+    lab = launched()
     ec2.boot(lab.machine)
     return reconciled(lab, "ready")
 
@@ -75,7 +75,7 @@ def test_grapes_order_goes_the_whole_way_on_ode(ode_installation, ec2, member):
 
 def test_a_lab_is_given_no_credential_of_the_platform(ec2, member, settings):
     start_lab(member.actor)
-    lab = launched(ec2)
+    lab = launched()
     script = ec2.user_data(lab.machine)
     assert len(script.encode()) < 16_000
     assert settings.SECRET_KEY not in script
@@ -111,7 +111,7 @@ def test_a_reclaimed_labs_work_moves_to_another(ec2, member):
 def test_labs_that_never_become_healthy_are_replaced_for_nothing_and_then_the_run_ends(ec2, member):
     run = start_run(member.actor, many_greetings(member.actor, 2), on_lab=True)
     for _ in range(3):
-        set_back(launched(ec2), 601, "created")
+        set_back(launched(), 601, "created")
         reconcile()
     reconcile()
     run.refresh_from_db()
@@ -123,7 +123,7 @@ def test_labs_that_never_become_healthy_are_replaced_for_nothing_and_then_the_ru
 
 def test_leaks_are_ended_and_no_other_instance_is_touched(ec2, member):
     start_lab(member.actor)
-    lab = launched(ec2)
+    lab = launched()
     kept = [
         lab.machine,
         ec2.start_tagged({"Name": "web"}),
@@ -136,7 +136,7 @@ def test_leaks_are_ended_and_no_other_instance_is_touched(ec2, member):
 
 def test_a_deleted_tenants_instance_is_ended(ec2, owner):
     start_lab(owner.actor)
-    lab = launched(ec2)
+    lab = launched()
     delete_tenant(owner.actor, "acme")
     end_leaks()
     assert ec2.state(lab.machine) == "terminated"
@@ -146,13 +146,13 @@ def test_a_deleted_tenants_instance_is_ended(ec2, owner):
     ("code", "status", "words"),
     [("RequestLimitExceeded", 503, "throttling"), ("InsufficientInstanceCapacity", 500, "no capacity")],
 )
-def test_a_passing_refusal_is_tried_again_with_the_same_request(ec2, member, settings, code, status, words):
+def test_a_passing_refusal_is_tried_again_with_the_same_request(stubbed, member, settings, code, status, words):
     settings.LAB_SPOT = True
     run = start_run(member.actor, many_greetings(member.actor, 1), on_lab=True)
-    with Stubber(ec2.client) as stub:
+    with Stubber(stubbed.client) as stub:
         stub.add_response("describe_instances", NONE)
         stub.add_client_error("run_instances", code, http_status_code=status)
-        lab = launched(ec2)
+        lab = launched()
         assert words in why_waiting(run)
         spot = {"MarketType": "spot", "SpotOptions": ANY}
         request = {
@@ -163,12 +163,12 @@ def test_a_passing_refusal_is_tried_again_with_the_same_request(ec2, member, set
         request |= {"MinCount": 1, "MaxCount": 1, "LaunchTemplate": ANY, "TagSpecifications": ANY}
         stub.add_response("describe_instances", NONE)
         stub.add_response("run_instances", {"Instances": [{"InstanceId": "i-1"}]}, request)
-        assert launched(ec2).machine == "i-1"
+        assert launched().machine == "i-1"
 
 
-def test_a_lasting_refusal_fails_the_lab_and_shows_nothing_of_the_account(ec2, member):
+def test_a_lasting_refusal_fails_the_lab_and_shows_nothing_of_the_account(stubbed, member):
     lab = start_lab(member.actor)
-    with Stubber(ec2.client) as stub:
+    with Stubber(stubbed.client) as stub:
         stub.add_response("describe_instances", NONE)
         stub.add_client_error("run_instances", "UnauthorizedOperation", "arn:aws:iam::123456789012:role/x", 403)
         reconcile()
@@ -176,7 +176,7 @@ def test_a_lasting_refusal_fails_the_lab_and_shows_nothing_of_the_account(ec2, m
     assert (lab.failed, lab.reason) == (True, "EC2 refused with UnauthorizedOperation")
 
 
-def test_an_instance_that_is_not_listed_yet_is_neither_lost_nor_gone(ec2, member):
+def test_an_instance_that_is_not_listed_yet_is_neither_lost_nor_gone(stubbed, member):
     lab = start_lab(member.actor)
     Lab.objects.update(machine="i-1")
 
@@ -185,7 +185,7 @@ def test_an_instance_that_is_not_listed_yet_is_neither_lost_nor_gone(ec2, member
         stub.assert_no_pending_responses()
         return Lab.objects.get().status
 
-    with Stubber(ec2.client) as stub:
+    with Stubber(stubbed.client) as stub:
         stub.add_response("describe_instances", NONE)
         assert status_after(stub) == "starting"
         stub.add_client_error("describe_instances", "RequestLimitExceeded")
@@ -203,9 +203,9 @@ def test_an_instance_that_is_not_listed_yet_is_neither_lost_nor_gone(ec2, member
         assert status_after(stub) == "stopped"
 
 
-def test_every_page_of_instances_is_read(ec2, member):
+def test_every_page_of_instances_is_read(stubbed, member):
     lab, ours = start_lab(member.actor), [{"Name": "tag:tassa:fleet", "Values": ["ours"]}]
-    with Stubber(ec2.client) as stub:
+    with Stubber(stubbed.client) as stub:
         stub.add_response("describe_instances", listing(lab) | {"NextToken": "more"}, {"Filters": ours})
         stub.add_response("describe_instances", listing(lab, "i-2"), {"Filters": ours, "NextToken": "more"})
-        assert [machine.name for machine in ec2.provider.machines()] == ["i-1", "i-2"]
+        assert [machine.name for machine in stubbed.provider.machines()] == ["i-1", "i-2"]

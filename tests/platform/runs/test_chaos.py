@@ -2,16 +2,18 @@
 
 import os
 import random
-import signal
 import subprocess
 import sys
-import time
-from collections import Counter
+from collections import Counter, namedtuple
+from pathlib import Path
 
 import dramatiq
 import pytest
-from django.db import connection
+from django.db import connection, transaction
+from django.db.models import Sum
+from django.utils import timezone
 
+from tassa.shards.pieces import SHARD_CASES
 from tassa_platform.billing.models import Entry, Hold, Meter
 from tassa_platform.runs import waking
 from tassa_platform.runs.broker import make_broker
@@ -19,35 +21,46 @@ from tassa_platform.runs.lifecycle import start_run
 from tassa_platform.runs.models import OPEN, Run, Shard, StoredCase
 from tassa_platform.tenants.access import platform_in
 from tests.platform.people import new_tenant
-from tests.platform.runs.stories import greetings, revision_of, with_partner
+from tests.platform.runs.stories import greetings, many_greetings, put_on_plan, revision_of, with_partner
 from tests.platform.serving import MANAGE
 from tests.servers import eventually, redis_server
 
-RUNS, TENANTS, WORKERS, ROWS = 200, 5, 3, 4
+RUNS, TENANTS, WORKERS, THREADS, CASES = 200, 5, 3, 2, 5
 NUMBERED_CALL = {"steps": [{"call": "partner.echo", "with": {"text": "${gen_int(1, 1000000000000)}"}}]}
+
+Orphan = namedtuple("Orphan", "shard token killed")
 
 
 class Workers:
     def __init__(self, environment, log):
         self.environment, self.log = environment, log
         self.processes = [self.start() for _ in range(WORKERS)]
-        self.orphaned = {}
+        self.orphans = []
 
     def start(self):
-        command = [sys.executable, MANAGE, "rundramatiq", "--threads", "2"]
+        command = [sys.executable, MANAGE, "rundramatiq", "--threads", str(THREADS)]
         return subprocess.Popen(command, env=self.environment, stdout=self.log, stderr=self.log)
 
     def kill_a_busy_one(self):
         for process in self.processes:
-            process.send_signal(signal.SIGSTOP)
-            if held := Shard.objects.filter(status="running", worker__endswith=f":{process.pid}"):
+            held = Shard.objects.filter(status="running", worker__endswith=f":{process.pid}")
+            if held.exists():
                 process.kill()
                 process.wait()
-                self.orphaned |= {shard.pk: time.time() for shard in held}
+                killed = timezone.now()
                 self.processes[self.processes.index(process)] = self.start()
-                return True
-            process.send_signal(signal.SIGCONT)
+                with transaction.atomic():  # the lock waits for a commit that it had already sent
+                    orphans = [Orphan(shard.pk, shard.token, killed) for shard in held.select_for_update(no_key=True)]
+                self.orphans += orphans
+                return bool(orphans)
         return False
+
+    def wait_until_ready(self):
+        for process in self.processes:
+            eventually(lambda pid=process.pid: f"Worker {pid} is ready" in self.output(), 120, self.output)
+
+    def output(self):
+        return Path(self.log.name).read_text()
 
     def stop(self):
         for process in self.processes:
@@ -78,13 +91,13 @@ def workers(on_postgres, queue, settings, tmp_path):
         started = Workers(environment, log)
         yield started
         started.stop()
-    print((tmp_path / "workers.log").read_text()[-5000:])
 
 
 @pytest.mark.chaos
+@pytest.mark.timeout(900)
 def test_no_run_is_lost_stuck_doubled_or_charged_twice(on_postgres, queue, workers, partner, monkeypatch):
     actors = [platform_in(new_tenant(f"tenant-{number}")) for number in range(TENANTS)]
-    document = with_partner(partner.url, tests={"greets": greetings(ROWS), "live": NUMBERED_CALL})
+    document = with_partner(partner.url, tests={"before": greetings(2), "live": NUMBERED_CALL, "after": greetings(2)})
     revisions = [revision_of(actor, document) for actor in actors]
     chance, send = random.Random(0), waking._send
     monkeypatch.setattr(waking, "_send", lambda: [send() for _ in range(chance.choice([0, 1, 2]))])
@@ -98,12 +111,13 @@ def test_no_run_is_lost_stuck_doubled_or_charged_twice(on_postgres, queue, worke
         partner.answering.clear()
         heard = len(partner.heard)
         submit(10)
-        eventually(lambda: len(partner.heard) >= heard + 2 * WORKERS, 120)
+        eventually(lambda: len(partner.heard) >= heard + WORKERS * THREADS, 120)
         assert workers.kill_a_busy_one()
         partner.answering.set()
 
     def kill_a_worker():
-        eventually(lambda: submit(1) or workers.kill_a_busy_one())
+        submit(5)
+        eventually(lambda: workers.kill_a_busy_one() or submit(1))
 
     def restart_the_database():
         partner.answering.clear()
@@ -128,11 +142,11 @@ def test_no_run_is_lost_stuck_doubled_or_charged_twice(on_postgres, queue, worke
         submit(20)
     submit(RUNS)
     flush()
-    eventually(lambda: not Run.objects.filter(status__in=OPEN).exists(), 200)
+    eventually(lambda: not Run.objects.filter(status__in=OPEN).exists(), 400, workers.output)
 
-    assert Counter(Run.objects.values_list("status", "total", "done")) == {("finished", ROWS + 1, ROWS + 1): RUNS}
+    assert Counter(Run.objects.values_list("status", "total", "done")) == {("finished", CASES, CASES): RUNS}
     assert set(Counter(StoredCase.objects.values_list("run", "name")).values()) == {1}
-    assert StoredCase.objects.count() == RUNS * (ROWS + 1)
+    assert StoredCase.objects.count() == RUNS * CASES
     cut_short = StoredCase.objects.exclude(verdict="pass")
     assert cut_short
     assert all(case.name == "live" and "was not repeated" in case.reason for case in cut_short)
@@ -141,9 +155,34 @@ def test_no_run_is_lost_stuck_doubled_or_charged_twice(on_postgres, queue, worke
     for entry in Entry.objects.filter(meter=Meter.CASES):
         charges[entry.run_id] += entry.quantity
     assert charges == {str(run.pk): run.passed for run in Run.objects.all()}
-    assert set(Counter(Entry.objects.filter(meter=Meter.WORKER_SECONDS).values_list("run_id")).values()) == {1}
+    assert not Entry.objects.filter(key__in=[f"attempt:{orphan.token}" for orphan in workers.orphans]).exists()
     assert not Hold.objects.exists()
+    workers.wait_until_ready()
     assert workers.stop() == [0] * WORKERS
-    ends = Shard.objects.filter(pk__in=workers.orphaned).values_list("pk", "run__finished")
-    slowest = max(finished.timestamp() - workers.orphaned[pk] for pk, finished in ends)
-    print(f"{len(workers.orphaned)} shards lost their worker; the slowest of their runs ended {slowest:.1f} s later")
+    waits = [(Shard.objects.get(pk=each.shard).claimed - each.killed).total_seconds() for each in workers.orphans]
+    print(f"{len(waits)} shards lost their worker, and the slowest was running again after {max(waits):.1f} s")
+
+
+@pytest.mark.chaos
+def test_a_thousand_queued_shards_do_not_hold_up_another_tenant(on_postgres, workers):
+    greedy, modest = (platform_in(new_tenant(slug)) for slug in ("greedy", "modest"))
+    put_on_plan(greedy.tenant, concurrency=1000)
+    table = "\n".join(["who", *map(str, range(1010 * SHARD_CASES))]).encode()
+    many = revision_of(greedy, {"tests": {"greets": {**greetings(0), "data": "rows.csv"}}}, **{"rows.csv": table})
+    one = many_greetings(modest, 1)
+    theirs = start_run(greedy, many).shards
+    eventually(lambda: theirs.filter(status="running").count() == WORKERS * THREADS, 120)
+
+    late = start_run(modest, one)
+    accepted = timezone.now()
+    eventually(lambda: Run.objects.get(pk=late.pk).verdict == "pass", 120)
+
+    claimed = late.shards.get().claimed
+    # A worker that had already made its choice can still take one of theirs.
+    assert theirs.filter(claimed__range=(accepted, claimed)).count() <= WORKERS * THREADS
+    assert theirs.filter(status="queued").count() > 500
+    charges = Entry.objects.filter(account__tenant=greedy.tenant, meter=Meter.WORKER_SECONDS)
+    lasts = charges.aggregate(sum=Sum("quantity"))["sum"] / charges.count()
+    print(
+        f"it waited {max((claimed - accepted).total_seconds(), 0):.1f} s, and one of their shards takes {lasts:.1f} s"
+    )

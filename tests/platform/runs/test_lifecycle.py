@@ -1,7 +1,9 @@
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.db.models import F
 
 from tassa.errors import InputError
 from tassa.runner.planning import Selection
@@ -17,7 +19,15 @@ from tassa_platform.runs.signals import run_finished
 from tassa_platform.runs.sweeping import sweep
 from tests.platform.greeter import greeting_test
 from tests.platform.runs.attempts import attempt
-from tests.platform.runs.stories import charged, greetings, many_greetings, put_on_plan, revision_of, verdicts
+from tests.platform.runs.stories import (
+    charged,
+    greetings,
+    let_leases_end,
+    many_greetings,
+    put_on_plan,
+    revision_of,
+    verdicts,
+)
 
 
 @pytest.fixture
@@ -135,6 +145,17 @@ def test_what_a_cancelled_runs_worker_brings_is_void(member, mixed):
     attempt(shard)
     run.refresh_from_db()
     assert (run.status, run.cases.count(), charged(run)) == ("cancelled", 0, 0)
+
+
+@pytest.mark.parametrize("lost", [False, True])
+def test_a_cancelled_run_pays_for_its_workers_time_unless_that_was_lost(member, mixed, lost):
+    run = start_run(member.actor, mixed)
+    claim()
+    Shard.objects.update(claimed=F("claimed") - timedelta(seconds=5))
+    if lost:
+        let_leases_end()
+    cancel_run(member.actor, run)
+    assert (charged(run, Meter.WORKER_SECONDS) >= 5) is not lost
 
 
 def test_cancelling_a_finished_run_changes_nothing(member, mixed):

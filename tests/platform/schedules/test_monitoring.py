@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from tassa_platform.projects.saving import save
 from tassa_platform.runs.execution import drain
 from tassa_platform.runs.lifecycle import cancel_run
 from tassa_platform.schedules import mailing, monitoring, periodic
@@ -13,7 +14,7 @@ from tassa_platform.tenants.models import Role
 from tassa_platform.webhooks.subscribing import create_webhook
 from tests.platform.people import join, new_tenant
 from tests.platform.racing import race
-from tests.platform.schedules.watching import expect, fire_next, new_schedule, run_next
+from tests.platform.schedules.watching import WITH_SET, expect, fire_next, new_schedule, run_next
 from tests.servers import free_port
 
 
@@ -41,6 +42,14 @@ def test_a_first_failure_is_news_but_not_for_someone_who_has_left(owner, member)
     expect(owner.actor, schedule, "Goodbye")
     run_next(schedule)
     assert Alert.objects.get().recipient == owner.user.email
+
+
+def test_a_missed_gate_is_the_reason(member):
+    schedule = new_schedule(member.actor)
+    gated = WITH_SET.replace(b"[greets]", b"{tests: [greets], require: ['greets.pass_rate < 50']}")
+    save(member.actor, schedule.project, {"tassa.yaml": gated})
+    tick = run_next(schedule)
+    assert (tick.outcome, "requires greets.pass_rate < 50, but it is 100" in tick.reason) == ("fail", True)
 
 
 def test_a_cancelled_run_gives_no_verdict(member):
