@@ -44,7 +44,7 @@ class MessageShape:
             return Message(body.parts, body.headers + build_headers(self.schemas, self.headers, headers))
         if is_xml(value):
             return self._from_xml(value)
-        given = self._by_part(value)
+        given = self.by_part(value)
         parts = {
             name: build_element(self.schemas, shape, *given[name])
             for name, shape in self.shapes.items()
@@ -78,7 +78,7 @@ class MessageShape:
     def check(self, expected: Data) -> None:
         """Refuse an expectation that names a field that cannot exist, before there is a message to compare."""
         if not is_xml(expected):
-            for name, (value, path) in self._by_part({} if expected is None else expected).items():
+            for name, (value, path) in self.by_part({} if expected is None else expected).items():
                 if value != []:
                     check_expectation(self.schemas, self.shapes[name], value, path)
 
@@ -88,7 +88,7 @@ class MessageShape:
             return self._xml_differences(self._from_xml(expected), message)
         self.check(expected)
         found = []
-        for name, (value, path) in self._by_part({} if expected is None else expected).items():
+        for name, (value, path) in self.by_part({} if expected is None else expected).items():
             actual = message.parts.get(name)
             if value == [] or actual is None:
                 if value != [] or actual is not None:
@@ -152,7 +152,7 @@ class MessageShape:
         by_element = key == local_name(shape.name) and not fields.content.wildcards
         return (key == self._only or by_element) and key not in fields.keys
 
-    def _by_part(self, value: Data) -> dict[str, tuple[Data, Path]]:
+    def by_part(self, value: Data) -> dict[str, tuple[Data, Path]]:
         if self._only is not None:
             if not isinstance(value, Mapping):
                 return {self._only: (value, ())} if value != [] else self._refuse(value)

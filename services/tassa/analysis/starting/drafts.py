@@ -29,8 +29,9 @@ class Drafting:
     ) -> None:
         self._composition = composition
         self._process = process
+        self.messages = messages
         self._calls = [
-            {"call": f"{process.name}.{each.operation.name}", **_sent(each, messages, None)} for each in calls
+            {"call": f"{process.name}.{each.operation.name}", **sent_to(each, messages, None)} for each in calls
         ]
         self._answers = {partner: _answer(partner, messages) for partner in partners_of(process)}
 
@@ -48,6 +49,10 @@ class Drafting:
                 isolation.append({"isolate": self._selector(partner), **({} if partner.is_mocked else fixed)})
         calls = self._calls if len(self._calls) == 1 else [{"parallel": [[call] for call in self._calls]}]
         return DraftTest(isolation, mocks, [*calls, *awaits])
+
+    def mocks(self) -> dict[str, Data]:
+        """For every partner, in place of the isolations and awaits of a draft."""
+        return {self._label(partner): [answer] for partner, answer in self._answers.items()}
 
     def _selector(self, partner: Partner) -> Data:
         selector = {"partner": partner.first.partner, "operation": partner.first.request.operation.name}
@@ -68,11 +73,11 @@ def _answer(partner: Partner, messages: Messages) -> dict[str, Data]:
     answer: dict[str, Data] = {"reply": messages.sample(operation.output, request)} if operation.output else {}
     if headers := messages.headers(partner.first.response and partner.first.response.variable):
         answer["headers"] = headers
-    callbacks = [{"operation": each.operation.name, **_sent(each, messages, request)} for each in partner.callbacks]
+    callbacks = [{"operation": each.operation.name, **sent_to(each, messages, request)} for each in partner.callbacks]
     return answer | ({"callback": callbacks[0] if len(callbacks) == 1 else callbacks} if callbacks else {})
 
 
-def _sent(inbound: Interaction, messages: Messages, answering: MessageType | None) -> dict[str, Data]:
+def sent_to(inbound: Interaction, messages: Messages, answering: MessageType | None) -> dict[str, Data]:
     headers = messages.headers(inbound.variable)
     return {"with": messages.sample(inbound.operation.input, answering), **({"headers": headers} if headers else {})}
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from random import Random
 
-from tassa.adapters.transport import Handler, HttpRequest, Listening, Respond
+from tassa.analysis.probing.bench import Offline
 from tassa.analysis.starting.drafts import Drafting, DraftTest
 from tassa.analysis.starting.messages import Messages, texts_to_try
 from tassa.analysis.starting.roles import fellow_starts, follow_ups
-from tassa.analysis.starting.writing import as_comment, as_yaml
+from tassa.analysis.starting.writing import as_comment, as_yaml, free_name
 from tassa.bpel.activities import Interaction
 from tassa.bpel.composition import Composition
 from tassa.bpel.process import Process
 from tassa.contracts.fields import Data
 from tassa.engines.embedded.engine import EmbeddedEngine
-from tassa.errors import InputError, Place, ToolError
+from tassa.errors import InputError, Place
 from tassa.events.results import VERDICTS, CaseResult
 from tassa.events.trace import ActivityStarted, InstanceEnded
 from tassa.files import Files
@@ -65,9 +65,9 @@ def first_tests(files: Files, *, dialect: str | None = None, seed: int = 0) -> F
     taken = {*sections["tests"].mapping(), *sections["templates"].mapping()}
     templates, tests, names, doubts = "", "", [], {}
     for (process, operation), start in starts.items():
-        name = _free(f"{process.name}-{operation}", taken)
+        name = free_name(f"{process.name}-{operation}", taken)
         tried = _best(_tries(composition, process, start, seed))
-        template = _free(f"{name}-isolated", taken)
+        template = free_name(f"{name}-isolated", taken)
         if tried.draft.isolation:
             templates += as_yaml({template: {"steps": tried.draft.isolation}}, 2)
         tests += "\n" if tests else ""
@@ -94,12 +94,6 @@ def _settings(files: Files) -> str:
     return ""
 
 
-def _free(name: str, taken: set[str]) -> str:
-    free = next(each for each in (name, *(f"{name}-{n}" for n in range(2, len(taken) + 3))) if each not in taken)
-    taken.add(free)
-    return free
-
-
 def _best(tries: Iterator[_Tried]) -> _Tried:
     """The first that passes, or else the first of those that did least badly."""
     failed = []
@@ -107,12 +101,10 @@ def _best(tries: Iterator[_Tried]) -> _Tried:
         if tried.result.verdict == "pass":
             return tried
         failed.append(tried)
-        if len(failed) == _PLAIN_TRIES and all(each.result.verdict == "error" for each in failed):
-            break
     return min(failed, key=lambda tried: (tried.result.verdict == "error", VERDICTS.index(tried.result.verdict)))
 
 
-def _draftings(composition: Composition, process: Process, start: Interaction, seed: int) -> Iterator[Drafting]:
+def draftings(composition: Composition, process: Process, start: Interaction, seed: int) -> Iterator[Drafting]:
     """From the plainest to those that make allowances for the process."""
     calls, further = [start, *fellow_starts(start, process)], follow_ups(start, process)
     texts: list[str | None] = [*[None] * _PLAIN_TRIES, *texts_to_try(process)]
@@ -124,7 +116,7 @@ def _draftings(composition: Composition, process: Process, start: Interaction, s
 
 
 def _tries(composition: Composition, process: Process, start: Interaction, seed: int) -> Iterator[_Tried]:
-    for drafting in _draftings(composition, process, start, seed):
+    for drafting in draftings(composition, process, start, seed):
         probe = drafting.draft(None)
         if start.operation.output is None:
             # Nothing waits for a one-way call, so give the instance's timers their turn.
@@ -155,7 +147,7 @@ def _run(composition: Composition, draft: DraftTest, timeout: str) -> CaseResult
     text = as_yaml({"tests": {"first": _test(draft, {"steps": draft.isolation}, timeout)}})
     sections: Mapping[str, Node] = read_sections({FILE: text.encode()})
     project = build_project(composition, sections, None, {}, {}, False)
-    with Runner(project, EmbeddedEngine(_MOST_ACTIVITIES), _Offline()) as runner:
+    with Runner(project, EmbeddedEngine(_MOST_ACTIVITIES), Offline()) as runner:
         return runner.run_test(project.tests["first"])
 
 
@@ -164,16 +156,3 @@ def _replacements(process: Process, composition: Composition) -> str:
     named = [each.name if each.name and not each.line else f"{{line: {each.line}}}" for each in selectors]
     steps = ", ".join(f"`- isolate: {each}`" for each in named)
     return steps and as_comment(f"To pass over what TASSA does not run, give its template the step {steps}.", 2)
-
-
-class _Offline:
-    """A first test has no use for the network, and is given none."""
-
-    def send(self, request: HttpRequest, respond: Respond) -> None:
-        raise ToolError(f"a first test may not call {request.url}")
-
-    def listen(self, handler: Handler, port: int | None = None) -> Listening:
-        raise ToolError("a first test may not listen on a port")
-
-    def close(self) -> None:
-        """There is nothing to close."""

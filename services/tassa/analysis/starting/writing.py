@@ -26,8 +26,14 @@ class _Dumper(yaml.SafeDumper):
         is_step = not data.keys().isdisjoint(("call", "await", "wait", "isolate"))
         return self.represent_mapping("tag:yaml.org,2002:map", data.items(), flow_style=is_short and not is_step)
 
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        style = "|" if "\n" in data else '"' if "'" in data and '"' not in data and "\\" not in data else None
+        is_plain = style == '"' and self.analyze_scalar(data).allow_block_plain
+        return self.represent_scalar("tag:yaml.org,2002:str", data, None if is_plain else style)
+
 
 _Dumper.add_representer(dict, _Dumper.represent_dict)
+_Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def as_yaml(data: Data, indent: int = 0) -> str:
@@ -39,3 +45,9 @@ def as_comment(text: str, indent: int = 0) -> str:
     printable = "".join(each if each.isprintable() else " " for each in text)
     margin = f"{' ' * indent}# "
     return textwrap.fill(printable, 118, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False) + "\n"
+
+
+def free_name(name: str, taken: set[str]) -> str:
+    free = next(each for each in (name, *(f"{name}-{n}" for n in range(2, len(taken) + 3))) if each not in taken)
+    taken.add(free)
+    return free
