@@ -3,14 +3,15 @@
 import os
 import warnings
 
-from django.core.asgi import get_asgi_application
+import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tassa_platform.settings")
 # WhiteNoise hands Django its small static files as plain iterators.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
-_django = get_asgi_application()
+django.setup(set_prefix=False)
 
-from tassa_platform.bodies import bounded  # noqa: E402 (it needs Django set up)
+from tassa_platform.bodies import bounded  # noqa: E402 (they need Django set up)
+from tassa_platform.deferring import DeferringHandler  # noqa: E402
 
-application = bounded(_django)
+application = bounded(DeferringHandler())

@@ -17,6 +17,11 @@ class Conflict(Refusal):
     code = "conflict"
 
 
+class Unauthenticated(Refusal):
+    status = 401
+    code = "unauthenticated"
+
+
 class TooOften(Refusal):
     status = 429
     code = "throttled"

@@ -185,7 +185,10 @@ LOGGING: dict[str, Any] = {
     "formatters": {"json": {"()": "tassa_platform.operations.logs.JsonFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json" if PRODUCTION else None}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"tassa_platform": {"level": env.str("TASSA_LOG_LEVEL", "INFO" if PRODUCTION else "WARNING").upper()}},
+    "loggers": {
+        "tassa_platform": {"level": env.str("TASSA_LOG_LEVEL", "INFO" if PRODUCTION else "WARNING").upper()},
+        "django.request": {"level": "ERROR"},  # its warnings quote the path, which can hold a token
+    },
 }
 
 REST_FRAMEWORK = {

@@ -7,6 +7,7 @@ handler500 = "tassa_platform.api.pages.server_error"
 
 urlpatterns = [
     path("api/v1/", include("tassa_platform.api.urls")),
+    path("soap/", include("tassa_platform.api.soap.urls")),
     path("admin/", admin.site.urls),
     path("t/<slug:slug>/", include("tassa_platform.billing.urls")),
     path("t/<slug:slug>/schedules/", include("tassa_platform.schedules.urls")),

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from tassa import limits
 from tassa.errors import InputError, Place, TassaError
-from tassa_platform.errors import Refusal, TooOften
+from tassa_platform.errors import Refusal, TooOften, Unauthenticated
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,6 @@ def explain(error: Exception) -> tuple[int, Problem] | None:
             return 400, Problem("invalid", limits.UPLOAD_BYTES.refusal("the request"))
         case django.SuspiciousOperation() | MultiPartParserError() | rest.ParseError():
             return 400, Problem("invalid", str(error))
-        case rest.AuthenticationFailed():
-            return 401, Problem("unauthenticated", str(error))
         case rest.APIException():
             return error.status_code, Problem(error.default_code, str(error))
     return None
@@ -65,12 +63,13 @@ def error_response(error: Exception, context: object) -> Response | None:
     if explained is None:
         return None
     status, problem = explained
-    response = Response(problem.document(), status)
-    if status == 401:
-        response["WWW-Authenticate"] = "Bearer"
-    if isinstance(error, TooOften):
-        response["Retry-After"] = str(error.retry_after)
-    return response
+    return Response(problem.document(), status, headers=headers_for(error))
+
+
+def headers_for(error: Exception) -> dict[str, str]:
+    if isinstance(error, Unauthenticated):
+        return {"WWW-Authenticate": "Bearer"}
+    return {"Retry-After": str(error.retry_after)} if isinstance(error, TooOften) else {}
 
 
 def _invalid(detail: object) -> Problem:

@@ -1,8 +1,9 @@
 """What the API remembers."""
 
 from django.db import models
+from django.utils import timezone
 
-from tassa_platform.tenants.models import Owned
+from tassa_platform.tenants.models import Owned, Tenant
 
 
 class Receipt(Owned):
@@ -18,3 +19,20 @@ class Receipt(Owned):
 
     def __str__(self) -> str:
         return self.key
+
+
+class ProxyCredential(Owned):
+    """Lets a deployed variant call ProxyInvoke for these endpoints. Only a digest of it is stored."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="proxy_credentials")
+    label = models.TextField()
+    made_by = models.TextField()
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    endpoints = models.JSONField()
+    last_used = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        ordering = ["-created"]
+
+    def __str__(self) -> str:
+        return self.label

@@ -32,6 +32,12 @@ class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call
 
 
 class Schema(AutoSchema):
+    def _insert_field_validators(self, field: Any, schema: dict[str, Any]) -> None:
+        """drf-spectacular offers blank text as a second choice of `oneOf`, which blank text then fits twice."""
+        super()._insert_field_validators(field, schema)  # type: ignore[no-untyped-call]
+        if "oneOf" in schema and getattr(field, "allow_blank", False):
+            schema["anyOf"] = schema.pop("oneOf")
+
     def _get_response_bodies(self, direction: Any = "response") -> Any:
         error = OpenApiResponse(ErrorSerializer, "What is wrong, and what to do.")
         refusal = self._get_response_for_code(error, "default", ["application/json"], direction)  # type: ignore[no-untyped-call]

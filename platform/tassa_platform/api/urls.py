@@ -10,6 +10,7 @@ urlpatterns = [
     path("", include("tassa_platform.tenants.api")),
     path("", include("tassa_platform.projects.api.urls")),
     path("", include("tassa_platform.api.insight")),
+    path("", include("tassa_platform.api.proxy.views")),
     path("", include("tassa_platform.api.runs.views")),
     path("", include("tassa_platform.webhooks.api")),
     path("", include("tassa_platform.billing.api")),

@@ -1,8 +1,5 @@
 """Any SOAP client's way to a variant on a lab. The API key stops here: a lab holds no credential of the platform's."""
 
-import base64
-from contextlib import suppress
-
 from django import http
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
@@ -12,7 +9,7 @@ from msgspec.structs import replace
 from tassa import limits
 from tassa.adapters.transport import HttpResponse
 from tassa.errors import TassaError
-from tassa_platform.api.authentication import bearer
+from tassa_platform.api.authentication import key_in
 from tassa_platform.api.errors import Problem, explain
 from tassa_platform.errors import TooOften
 from tassa_platform.labs import deploying
@@ -25,7 +22,7 @@ ANSWER_SECONDS = 120
 
 @csrf_exempt
 def service(request: http.HttpRequest, pk: str, path: str) -> http.HttpResponse:
-    actor = actor_with(_key_in(request.headers.get("Authorization", "")))
+    actor = actor_with(key_in(request.headers.get("Authorization", "")))
     if actor is None:
         problem = Problem("unauthenticated", "send an API key as 'Authorization: Bearer KEY', or as the Basic password")
         return http.JsonResponse(problem.document(), status=401, headers={"WWW-Authenticate": 'Basic realm="TASSA"'})
@@ -46,11 +43,3 @@ def service(request: http.HttpRequest, pk: str, path: str) -> http.HttpResponse:
         return outbound(answer)
     status = 504 if answer.kind == "timeout" else 502
     return http.JsonResponse(Problem("unavailable", answer.reason).document(), status=status)
-
-
-def _key_in(authorization: str) -> str:
-    scheme, _, credentials = authorization.partition(" ")
-    if scheme.lower() == "basic":
-        with suppress(ValueError):
-            return base64.b64decode(credentials).decode().partition(":")[2]
-    return bearer(authorization)

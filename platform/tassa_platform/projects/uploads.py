@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 
 from tassa import limits
 from tassa.errors import InputError, Place
@@ -27,6 +27,10 @@ def read_upload(uploads: Iterable[UploadedFile]) -> Files:
     if not files:
         raise InputError("the upload holds no file; choose a zip, or the project's .bpel, .wsdl and .xsd files")
     return files
+
+
+def read_archive(content: bytes) -> Files:
+    return read_upload([SimpleUploadedFile("archive.zip", content)])
 
 
 def check_sizes(sizes: Mapping[str, int]) -> None:

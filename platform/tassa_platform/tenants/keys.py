@@ -13,6 +13,8 @@ from tassa_platform.tenants.access import Actor
 from tassa_platform.tenants.models import ApiKey, Role, Tenant
 from tassa_platform.tenants.throttling import Rate
 
+PREFIX = "tassa_"
+
 
 def digest_of(token: str) -> str:
     # A token has 256 random bits, so a slow hash would add nothing.
@@ -25,7 +27,7 @@ def create_key(actor: Actor, name: str, role: str = Role.MEMBER, expires: dateti
     actor.require(Role.OWNER)
     if expires and expires <= timezone.now():
         raise ValidationError({"expires": "Give a time in the future, or none."})
-    text = f"tassa_{secrets.token_hex(32)}"
+    text = f"{PREFIX}{secrets.token_hex(32)}"
     key = ApiKey(tenant=actor.tenant, name=name, role=role, expires=expires, prefix=text[:12], digest=digest_of(text))
     key.full_clean()
     key.save()

@@ -1,14 +1,13 @@
 """A run as JUnit XML. Whatever fails the run is a failure or an error here too, so that CI cannot show it green."""
 
-import re
 from collections.abc import Sequence
 
 from lxml import etree
 
 from tassa.events.results import CaseResult, RunResult
+from tassa.xml.nodes import xml_text
 from tassa.xml.parser import Element
 
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
@@ -39,7 +38,7 @@ def _suite(root: Element, name: str, cases: Sequence[CaseResult]) -> None:
     for case in cases:
         test = _add(suite, "testcase", name=case.name, classname=name, time=f"{case.execution_ms / 1000:.3f}")
         if case.place:
-            test.set("file", _NOT_XML.sub("\ufffd", case.place.file))
+            test.set("file", xml_text(case.place.file))
             test.set("line", str(case.place.line))
         detail = f"{case.reason}\n\nrequest: {case.request}\nresponse: {case.response}"
         if case.known_defect:
@@ -53,6 +52,6 @@ def _suite(root: Element, name: str, cases: Sequence[CaseResult]) -> None:
 
 
 def _add(parent: Element, tag: str, text: str | None = None, **attributes: str) -> Element:
-    element = etree.SubElement(parent, tag, {key: _NOT_XML.sub("\ufffd", value) for key, value in attributes.items()})
-    element.text = text and _NOT_XML.sub("\ufffd", text)
+    element = etree.SubElement(parent, tag, {key: xml_text(value) for key, value in attributes.items()})
+    element.text = text and xml_text(text)
     return element

@@ -2,11 +2,13 @@
 
 import copy
 import logging
+import re
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 from lxml import etree
-from spyne import Application, MethodContext
+from spyne import Application, Boolean, Double, Integer, MethodContext, Unicode
 from spyne import Fault as SpyneFault
 from spyne.interface.wsdl import Wsdl11
 from spyne.protocol.soap import Soap11, Soap12
@@ -18,22 +20,35 @@ from tassa.adapters.transport import HttpRequest, HttpResponse, media_parameter,
 from tassa.contracts.definitions import WSDL
 from tassa.contracts.messages import Fault
 from tassa.errors import InputError, TassaError, suggest
-from tassa.xml.nodes import local_name, namespace_of, qname, serialize, tag_of
+from tassa.xml.nodes import XSI, local_name, namespace_of, qname, serialize, tag_of, text_of
 from tassa.xml.parser import Element
 
 _SOAP_11, _SOAP_12 = f"{WSDL}soap/", f"{WSDL}soap12/"
+_FORMS = (
+    (Integer, r"[+-]?[0-9]+", "a whole number"),
+    (Double, r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?", "a number"),
+    (Boolean, "true|false|1|0", "true or false"),
+)
 
 # spyne logs each caller's mistake with a traceback, and the caller is told of it anyway.
 for _name in ("spyne.application.client", "spyne.server._base"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)
 
 
+class _Raised(SpyneFault):  # type: ignore[misc]
+    """Carries an operation's exception through spyne, which would log it and answer "Internal Error"."""
+
+    def __init__(self, error: Exception) -> None:
+        super().__init__("Client")
+        self.error = error
+
+
 class _Application(Application):  # type: ignore[misc]
     def call_wrapper(self, ctx: Any) -> Any:
         try:
             return super().call_wrapper(ctx)
-        except TassaError as error:
-            raise SpyneFault("Client" if isinstance(error, InputError) else "Server", str(error)) from None
+        except Exception as error:
+            raise _Raised(error) from None
 
 
 class _Server(ServerBase):  # type: ignore[misc]
@@ -41,7 +56,7 @@ class _Server(ServerBase):  # type: ignore[misc]
 
 
 class SoapFront:
-    """An operation finds `context` in `ctx.udc`. An InputError that it raises becomes a fault that blames the caller."""
+    """An operation finds `context` in `ctx.udc`."""
 
     def __init__(self, service: type, namespace: str) -> None:
         self._namespace = namespace
@@ -53,8 +68,15 @@ class SoapFront:
         }
 
     def handle(self, request: HttpRequest, context: object = None) -> HttpResponse:
+        """An InputError becomes a fault that blames the caller."""
         envelope = self.read(request)
-        return envelope if isinstance(envelope, HttpResponse) else self.call(envelope, context)
+        if isinstance(envelope, HttpResponse):
+            return envelope
+        try:
+            return self.call(envelope, context)
+        except TassaError as error:
+            side = CLIENT if isinstance(error, InputError) else SERVER
+            return fault_response(envelope.version, Fault(side, reason=str(error)))
 
     def read(self, request: HttpRequest) -> Envelope | HttpResponse:
         """The call that a request holds, or else its answer: the WSDL, or a refusal."""
@@ -67,9 +89,10 @@ class SoapFront:
         return envelope_in(request)
 
     def call(self, envelope: Envelope, context: object = None) -> HttpResponse:
+        """Raises what the operation raises, and InputError for a call that does not fit the contract."""
         server = self._servers[envelope.version]
         if problem := self._misfit(envelope, server):
-            return fault_response(envelope.version, Fault(CLIENT, reason=problem))
+            raise InputError(problem)
         operation = copy.copy(envelope.body[0])
         # spyne would take an `id` or `href` for a reference of SOAP encoding.
         etree.strip_attributes(operation, "id", "href")
@@ -81,8 +104,7 @@ class SoapFront:
             if ctx.out_error is None:
                 stage(ctx)
         if error := ctx.out_error:
-            side = CLIENT if error.faultcode.startswith("Client") else SERVER
-            return fault_response(envelope.version, Fault(side, reason=str(error.faultstring)))
+            raise error.error if isinstance(error, _Raised) else InputError(str(error.faultstring))
         server.get_out_string(ctx)
         return soap_response(envelope.version, b"".join(ctx.out_string))
 
@@ -119,10 +141,22 @@ class SoapFront:
                 remedy = f"its namespace must be {self._namespace}"
             return f"unknown operation '{local_name(name)}'; {remedy}"
         known = methods[name][0].in_message._type_info
-        given = (local_name(tag_of(each)) for each in envelope.body[0].iterchildren("*"))
-        return next(
-            (f"unknown parameter '{each}'; {suggest(each, known)}" for each in given if each not in known), None
-        )
+        return next(filter(None, (_misfit_of(each, known) for each in envelope.body[0].iterchildren("*"))), None)
+
+
+def _misfit_of(parameter: Element, known: Mapping[str, type]) -> str | None:
+    """spyne takes an empty number for none and any word for false, crashes on NaN, and drops elements in a text."""
+    name, text = local_name(tag_of(parameter)), text_of(parameter).strip()
+    if name not in known:
+        return f"unknown parameter '{name}'; {suggest(name, known)}"
+    if parameter.get(qname(XSI, "nil")) in ("true", "1"):
+        return None
+    if issubclass(known[name], Unicode) and parameter.find("*") is not None:
+        return f"`{name}` holds an element; send it as text, escaped or in CDATA"
+    for kind, form, what in _FORMS:
+        if issubclass(known[name], kind) and not re.fullmatch(form, text):
+            return f"`{name}` is '{text[:40]}'; give {what}"
+    return None
 
 
 def envelope_in(request: HttpRequest) -> Envelope | HttpResponse:
@@ -134,6 +168,13 @@ def envelope_in(request: HttpRequest) -> Envelope | HttpResponse:
 
 def version_of(request: HttpRequest) -> Version:
     return SOAP_12 if SOAP_12.media_type in request.headers.get("content-type", "") else SOAP_11
+
+
+def in_utf8(headers: Mapping[str, str], version: Version) -> dict[str, str]:
+    """A request's headers, once its envelope has been written anew."""
+    action = media_parameter(headers, "action")
+    kind = f"{version.media_type}; charset=utf-8" + (f'; action="{action}"' if action else "")
+    return {**headers, "content-type": kind}
 
 
 def soap_response(version: Version, envelope: bytes, status: int = 200) -> HttpResponse:

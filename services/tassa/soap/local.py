@@ -14,7 +14,7 @@ SIMULATE = "/soap/simulate"
 
 class LocalServices:
     def __init__(self, transport: Transport, later: Later, schemas: Schemas | None = None) -> None:
-        self._proxy = Proxy(transport, later, schemas)
+        self._proxy = Proxy(transport.send, later, schemas)
 
     def handle(self, request: HttpRequest, respond: Respond) -> None:
         url = urlsplit(request.url)

@@ -10,7 +10,7 @@ from spyne import AnyXml, ComplexModel, Service, Unicode, rpc
 
 from tassa.adapters.soap.envelopes import SOAP_11, SOAP_12, Envelope, Version, read_envelope, write_envelope
 from tassa.adapters.soap.faults import CLIENT, SERVER
-from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, Transport, media_parameter
+from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, media_parameter
 from tassa.contracts.catalog import Catalog
 from tassa.contracts.messages import Failure, Fault
 from tassa.contracts.xsd.schemas import Schemas
@@ -19,7 +19,7 @@ from tassa.faults.addresses import Detour, is_detour, read_address
 from tassa.faults.injections import Later, delay, refusal
 from tassa.soap.bodies import canned, damaged_body, passed_fault
 from tassa.soap.factors import Optional, Required, injection_for
-from tassa.soap.front import SoapFront, envelope_in, fault_response, soap_response, version_of
+from tassa.soap.front import SoapFront, envelope_in, fault_response, in_utf8, soap_response, version_of
 from tassa.xml.nodes import XSD, qname, serialize, text_of
 from tassa.xml.parser import parse_message
 
@@ -77,7 +77,7 @@ class ProxyInvoke(Service):  # type: ignore[misc]
         return Payload()
 
 
-_FRONT = SoapFront(ProxyInvoke, NAMESPACE)
+FRONT = SoapFront(ProxyInvoke, NAMESPACE)
 
 
 @dataclass(frozen=True)
@@ -117,13 +117,15 @@ def timers_on(loop: asyncio.AbstractEventLoop) -> Later:
 
 
 class Proxy:
-    """Calls partners only through `transport`. With `schemas`, replaced values keep their declared types.
+    """Calls partners only through a transport's `send`. With `schemas`, replaced values keep their declared types.
 
     An interruption is a `Failure`, for which a listener drops the connection.
     """
 
-    def __init__(self, transport: Transport, later: Later, schemas: Schemas | None = None) -> None:
-        self._transport = transport
+    def __init__(
+        self, send: Callable[[HttpRequest, Respond], None], later: Later, schemas: Schemas | None = None
+    ) -> None:
+        self._send = send
         self._later = later
         self._schemas = schemas or Catalog({}).contracts(()).schemas
 
@@ -146,9 +148,9 @@ class Proxy:
         elif detour.isolation is not None:
             replied(canned(detour.isolation, call.version, detour.wrapper))
         elif detour.one_way:
-            after_wait(lambda: self._transport.send(self._damaged_request(call), respond))
+            after_wait(lambda: self._send(self._damaged_request(call), respond))
         else:
-            self._transport.send(call.onward, replied)
+            self._send(call.onward, replied)
 
     def _damaged_request(self, call: ProxyCall) -> HttpRequest:
         envelope, onward = read_envelope(call.onward.body), call.onward
@@ -183,17 +185,13 @@ def _detoured(request: HttpRequest) -> ProxyCall | HttpResponse:
         # A partner may route by WS-Addressing's To, and must not learn the variant's credential from it.
         if is_detour(header.text or ""):
             header.text = detour.endpoint
-    headers = {name: value for name, value in request.headers.items() if name in _FORWARDED}
-    action = media_parameter(request.headers, "action")
-    headers["content-type"] = f"{envelope.version.media_type}; charset=utf-8" + (
-        f'; action="{action}"' if action else ""
-    )
+    headers = in_utf8({name: value for name, value in request.headers.items() if name in _FORWARDED}, envelope.version)
     body = write_envelope(envelope.version, envelope.headers, "".join(map(serialize, envelope.body)))
     return ProxyCall(detour, envelope.version, HttpRequest("POST", detour.endpoint, headers, body, _PARTNER_SECONDS))
 
 
 def _invoked(request: HttpRequest) -> ProxyCall | HttpResponse:
-    envelope = _FRONT.read(request)
+    envelope = FRONT.read(request)
     if isinstance(envelope, HttpResponse):
         return envelope
     content = ""
@@ -201,9 +199,7 @@ def _invoked(request: HttpRequest) -> ProxyCall | HttpResponse:
         content = "".join(map(serialize, holder.iterchildren("*"))) or _as_markup(text_of(holder))
         holder.clear()
     order = _Order()
-    template = _FRONT.call(envelope, order)
-    if template.status != 200:
-        return template
+    template = FRONT.call(envelope, order)
     headers = {"content-type": f'{SOAP_12.media_type}; charset=utf-8; action="{order.action}"'}
     if order.version is SOAP_11:
         headers = {"content-type": f"{SOAP_11.media_type}; charset=utf-8", "soapaction": f'"{order.action}"'}

@@ -92,13 +92,13 @@ class Simulate(Service):  # type: ignore[misc]
         return _transformed(ctx.udc, _composition(bpel, files, None, endpointAddress), step, seed)
 
 
-_FRONT = SoapFront(Simulate, NAMESPACE)
+FRONT = SoapFront(Simulate, NAMESPACE)
 
 
 def simulate(request: HttpRequest, proxy: str = DEFAULT_PROXY) -> Simulated:
     """`proxy` stands in the response just as it is given, so a caller may put in another once it knows the endpoints."""
     job = _Job(proxy)
-    return Simulated(_FRONT.handle(request, job), tuple(job.endpoints))
+    return Simulated(FRONT.handle(request, job), tuple(job.endpoints))
 
 
 def _selector(activity: str | None) -> Selector:

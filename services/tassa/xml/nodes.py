@@ -1,6 +1,7 @@
 """Names and elements. A qualified name is a string in Clark notation: `{namespace}local`."""
 
 import copy
+import re
 from collections.abc import Mapping
 from typing import cast
 
@@ -11,6 +12,8 @@ from tassa.xml.parser import Element
 XML = "http://www.w3.org/XML/1998/namespace"
 XSD = "http://www.w3.org/2001/XMLSchema"
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
+
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def qname(namespace: str | None, local: str) -> str:
@@ -45,6 +48,11 @@ def prefixes_at(element: Element) -> dict[str, str]:
 def text_of(element: Element) -> str:
     """The string value, as XPath defines it."""
     return "".join(element.itertext()) if len(element) else element.text or ""
+
+
+def xml_text(text: str) -> str:
+    """With U+FFFD for each character that XML cannot carry."""
+    return _NOT_XML.sub("\ufffd", text)
 
 
 def serialize(element: Element) -> str:

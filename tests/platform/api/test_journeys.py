@@ -1,7 +1,11 @@
 """From a process with no tests to an explained failure, through each API alone."""
 
-from tassa.files import read_files, zipped
+import pytest
+from zeep.wsse.username import UsernameToken
+
+from tassa.files import read_files, unzip, zipped
 from tests.platform.served import GRAPES
+from tests.platform.soap_clients import served_service
 from tests.servers import eventually
 
 WITHOUT_YAML = zipped({path: content for path, content in read_files(GRAPES).items() if not path.endswith(".yaml")})
@@ -33,3 +37,20 @@ def test_with_a_plain_http_client(served):
         assert (case["verdict"], case["activity"]["name"]) == ("fail", "checkAvailabilitySouth")
         assert "checkAvailabilityNorth" in case["activities"]
         assert api.get("usage/").json()["totals"]["cases"] >= 1
+
+
+@pytest.mark.parametrize("version", ["", "12"])
+def test_with_zeep(served, version):
+    runs = served_service(served, "runs", version, wsse=UsernameToken("anyone", served.key))
+    project = runs.uploadProject(f"by-zeep{version}", WITHOUT_YAML).id
+    runs.saveTemplate(project, "south-down", TEMPLATE)
+    assert runs.saveTest(project, "survives", TEST).revision == 3
+    run = runs.startRun(project).id
+    eventually(lambda: runs.getRun(run).status == "finished")
+    results = runs.getResults(run)
+    (case,) = results.cases
+    assert (results.complete, results.run.summary.fail, results.run.exitStatus) == (True, 1, 1)
+    assert (case.verdict, case.activity) == ("fail", "checkAvailabilitySouth")
+    assert case.activityPlace.startswith("GrapesOrder.bpel:")
+    assert "checkAvailabilityNorth" in case.activities
+    assert b"# always cheap" in unzip(runs.downloadProject(project), "download")["tassa.yaml"]

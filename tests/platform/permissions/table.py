@@ -25,6 +25,7 @@ PUBLIC = {
     *("portal:home", "portal:login", "portal:logout", "portal:signup", "portal:reset", "portal:reset-sent"),
 }
 BY_TOKEN = {"portal:reset-confirm", "portal:invitation", "runs:hook", "runs:hook-root", "runs:hook-below"}
+VARIANT_PROXY = "soap:variant-proxy"
 OWN_ACCOUNT = {"portal:account", "portal:tenants"}
 
 API = {
@@ -43,6 +44,9 @@ API = {
     "api:project-sample": on(post=M),
     "api:project-detail": on("project", get=V, patch=M, delete=M),
     **{f"api:project-{name}": on("project", get=V) for name in ("download", "processes", "check", "flaky")},
+    "api:project-variant": on("project", get=V, post=M),
+    "api:proxycredential-list": on(get=M),
+    "api:proxycredential-detail": on("proxy-credential", delete=M),
     "api:revision-list": on("project", get=V, post=M),
     **{f"api:revision-{name}": on("project", get=V) for name in ("detail", "download", "diff")},
     "api:revision-rollback": on("project", post=M),
@@ -68,11 +72,25 @@ API = {
     "api:lab-detail": on("lab", get=V),
     "api:lab-deploy": on("lab", post=M),
     "api:lab-stop": on("lab", post=M),
-    **{f"api:lab-{name}": on("lab", get=M, post=M, put=M, patch=M, delete=M) for name in ("service", "services")},
+    "api:lab-service": on("lab", get=M, post=M, put=M, patch=M, delete=M),
     "api:schedule-list": on(get=V, post=M),
     "api:schedule-detail": on("schedule", get=V, patch=M, delete=M),
     "api:schedule-history": on("schedule", get=V),
     "api:schedule-ticks": on("schedule", get=V),
+}
+
+#: For each service, each operation's least role and the thing that its first parameter names.
+SOAP = {
+    "soap:simulate": {"isolate": (M, None), "inject": (M, None)},
+    "soap:proxy-invoke": {"invoke": (M, None)},
+    "soap:runs": {
+        "listProjects": (V, None),
+        "uploadProject": (M, None),
+        "downloadProject": (V, "project"),
+        **dict.fromkeys(("uploadRevision", "saveTemplate", "saveTest", "saveSet", "startRun"), (M, "project")),
+        **dict.fromkeys(("getRun", "getResults", "getReport"), (V, "run")),
+        **dict.fromkeys(("cancelRun", "rerunFailures"), (M, "run")),
+    },
 }
 
 PAGES = {

@@ -7,7 +7,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 from django.utils.regex_helper import normalize
 
-from tests.platform.permissions.table import API, BY_TOKEN, OWN_ACCOUNT, PAGES, PUBLIC
+from tests.platform.permissions.table import API, BY_TOKEN, OWN_ACCOUNT, PAGES, PUBLIC, SOAP, VARIANT_PROXY
 from tests.platform.permissions.things import one_of_everything
 
 ROLES = ["viewer", "member", "owner"]
@@ -42,7 +42,9 @@ def ask(client, method, url, form):
 def test_every_route_is_in_the_table():
     names = [name for name, _ in routes() if not name.startswith("admin:")]
     assert len(names) == len(set(names))
-    assert set(names) == {*PUBLIC, *BY_TOKEN, *OWN_ACCOUNT, *API, *PAGES}, "bring table.py up to date"
+    assert set(names) == {*PUBLIC, *BY_TOKEN, *OWN_ACCOUNT, *API, *PAGES, *SOAP, VARIANT_PROXY}, (
+        "bring table.py up to date"
+    )
 
 
 @pytest.mark.parametrize("table", [API, PAGES], ids=["api", "pages"])

@@ -1,5 +1,6 @@
 """One of everything that a tenant can have."""
 
+from tassa_platform.api.proxy.credentials import Offer
 from tassa_platform.billing import invoicing, ledger
 from tassa_platform.billing.models import Invoice, Meter
 from tassa_platform.labs.models import Lab, LabStatus
@@ -28,7 +29,9 @@ def one_of_everything(actor):
     with books.on("2020-02-02"):
         invoicing.close_months()
     project = create_project(actor, "Greeter", FILES | {"tassa.yaml": WITH_ENTRIES})
+    Offer().grant(actor, "spare", ["http://127.0.0.1/partner"])
     things = {
+        "proxy-credential": tenant.proxy_credentials.get(),
         "project": project,
         "run": start_run(actor, project.head),
         "membership": join(tenant, f"colleague@{tenant.slug}.example", "viewer").user.memberships.get(),

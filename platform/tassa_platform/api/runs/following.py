@@ -1,5 +1,7 @@
 """A run's results in order of arrival, for a client that follows it."""
 
+from dataclasses import dataclass
+
 from msgspec.structs import replace
 
 from tassa.events.progress import Arrival, Progress
@@ -12,17 +14,26 @@ from tassa_platform.runs.waiting import why_waiting
 AT_ONCE = 200
 
 
-def progress_of(run: Run, after: int) -> Progress:
+@dataclass(frozen=True)
+class Arrivals:
+    cases: tuple[Arrival, ...]
+    cursor: int
+    complete: bool
+
+
+def arrivals(run: Run, after: int) -> Arrivals:
     """The run was read before its cases are, so one that had ended then has no result still to come."""
     cases = list(run.cases.filter(pk__gt=after).order_by("pk")[:AT_ONCE])
-    complete = not run.is_open and len(cases) < AT_ONCE
-    return Progress(
-        run.status,
-        why_waiting(run),
-        cases[-1].pk if cases else after,
+    return Arrivals(
         tuple(Arrival(case.position, case.result) for case in cases),
-        _conclusion(run) if complete else None,
+        cases[-1].pk if cases else after,
+        not run.is_open and len(cases) < AT_ONCE,
     )
+
+
+def progress_of(run: Run, after: int) -> Progress:
+    new = arrivals(run, after)
+    return Progress(run.status, why_waiting(run), new.cursor, new.cases, _conclusion(run) if new.complete else None)
 
 
 def _conclusion(run: Run) -> RunResult:

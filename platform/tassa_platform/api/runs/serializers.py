@@ -53,6 +53,11 @@ class Names(serializers.ListField):
     child = serializers.CharField(trim_whitespace=False)
 
 
+class Seed(serializers.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=-(2**63), max_value=2**63 - 1, **options)
+
+
 class StartSerializer(serializers.Serializer[Any]):
     project = serializers.UUIDField()
     revision = RevisionNumber("By default the newest.")
@@ -61,7 +66,7 @@ class StartSerializer(serializers.Serializer[Any]):
     environment = serializers.CharField(required=False, allow_null=True)
     min_coverage = serializers.FloatField(required=False, allow_null=True, min_value=0, max_value=100)
     engine = serializers.ChoiceField(EngineChoice.values, required=False)
-    seed = serializers.IntegerField(required=False, min_value=-(2**63), max_value=2**63 - 1)
+    seed = Seed(required=False)
     dialect = serializers.ChoiceField(list(DIALECTS), required=False, allow_null=True)
     on_lab = serializers.BooleanField(required=False)
 

@@ -1,0 +1,55 @@
+"""One call of ProxyInvoke, through the egress guard. Its waits are asyncio's, and end when the caller hangs up."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from functools import cache, partial
+
+from django.conf import settings
+
+from tassa.adapters.egress import GuardedTransport
+from tassa.adapters.transport import HttpRequest, HttpResponse, Respond
+from tassa.contracts.messages import Failure
+from tassa.shards.confinement import OPEN_CALLS
+from tassa.soap.proxy_invoke import Proxy, ProxyCall
+from tassa_platform.errors import TooOften
+
+_open_calls: Counter[int] = Counter()
+
+
+def require_room(tenant_id: int) -> None:
+    """Each call holds a connection and a message for as long as it waits. The count is this process's."""
+    if _open_calls[tenant_id] >= OPEN_CALLS.value:
+        raise TooOften(OPEN_CALLS.refusal("the number of ProxyInvoke calls at once"), 1)
+
+
+async def perform(tenant_id: int, call: ProxyCall) -> HttpResponse | Failure:
+    _open_calls[tenant_id] += 1
+    try:
+        return await _outcome(call)
+    finally:
+        _open_calls[tenant_id] -= 1
+
+
+async def _outcome(call: ProxyCall) -> HttpResponse | Failure:
+    loop = asyncio.get_running_loop()
+    steps: asyncio.Queue[tuple[float, Callable[[], None]]] = asyncio.Queue()
+    outcomes: list[HttpResponse | Failure] = []
+
+    def later(seconds: float, action: Callable[[], None]) -> None:
+        loop.call_soon_threadsafe(steps.put_nowait, (seconds, action))
+
+    def send(request: HttpRequest, respond: Respond) -> None:
+        _transport(*settings.ALLOWED_NETWORKS).send(request, lambda outcome: later(0, partial(respond, outcome)))
+
+    later(0, lambda: Proxy(send, later).perform(call, outcomes.append))
+    while not outcomes:
+        seconds, action = await steps.get()
+        await asyncio.sleep(seconds)
+        await asyncio.to_thread(action)  # damaging a large message must hold up neither this loop nor the transport's
+    return outcomes[0]
+
+
+@cache
+def _transport(*allowed: str) -> GuardedTransport:
+    return GuardedTransport(allowed)

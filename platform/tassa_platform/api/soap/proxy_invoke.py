@@ -1,0 +1,62 @@
+"""/soap/proxy-invoke: with an API key for any endpoint, and with a variant's credential for that variant's."""
+
+import uuid
+from functools import partial
+
+from django import http
+
+from tassa import limits
+from tassa.adapters.transport import HttpRequest, HttpResponse
+from tassa.contracts.messages import Failure
+from tassa.errors import InputError
+from tassa.soap.proxy_invoke import FRONT, ProxyCall, read_call
+from tassa_platform.api.proxy.credentials import credential_with, require_endpoint
+from tassa_platform.api.proxy.performing import perform, require_room
+from tassa_platform.api.soap.answering import soap_view
+from tassa_platform.api.soap.callers import caller_of, without_keys
+from tassa_platform.billing.admission import check_cap
+from tassa_platform.billing.ledger import charge
+from tassa_platform.billing.models import Meter
+from tassa_platform.deferring import Deferred
+from tassa_platform.runs.relaying import outbound, refusal
+from tassa_platform.tenants.models import Role, Tenant
+
+PROXY_WAIT = limits.Limit("TASSA_MAX_PROXY_WAIT", 3600, "seconds")
+
+
+@soap_view(FRONT)
+def with_key(request: HttpRequest) -> HttpResponse | Deferred:
+    actor, request = caller_of(request)
+    actor.require(Role.MEMBER)
+    call = read_call(request)
+    return call if isinstance(call, HttpResponse) else _admit(actor.tenant, call)
+
+
+@soap_view(FRONT)
+def with_credential(request: HttpRequest, token: str) -> HttpResponse | Deferred:
+    credential = credential_with(token)
+    call = read_call(without_keys(request))
+    if isinstance(call, HttpResponse):
+        return call
+    if call.endpoint is not None:
+        require_endpoint(credential, call.endpoint)
+    return _admit(credential.tenant, call)
+
+
+def _admit(tenant: Tenant, call: ProxyCall) -> Deferred:
+    if call.wait > PROXY_WAIT.value:
+        raise InputError(PROXY_WAIT.refusal("the wait"))
+    require_room(tenant.pk)
+    check_cap(tenant, Meter.PROXY_CALLS)
+    charge(tenant, f"proxy:{uuid.uuid4()}", Meter.PROXY_CALLS, 1)
+    return Deferred(partial(_answer, tenant.pk, call))
+
+
+async def _answer(tenant_id: int, call: ProxyCall) -> http.HttpResponse | None:
+    match outcome := await perform(tenant_id, call):
+        case Failure(kind="interrupted"):
+            return None
+        case Failure():
+            # No SOAP fault, which the process would take for the partner's own.
+            return refusal(504 if outcome.kind == "timeout" else 502, f"the endpoint failed: {outcome.reason}")
+    return outbound(outcome)

@@ -1,0 +1,183 @@
+"""/soap/runs: upload a project, write its tests, start a run and read its results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+from spyne import Boolean, ByteArray, Double, Integer, Service, Unicode, rpc
+
+from tassa.adapters.soap.envelopes import Envelope
+from tassa.adapters.transport import HttpRequest, HttpResponse
+from tassa.files import Files, zipped
+from tassa.reports.json import json_report
+from tassa.soap.front import SoapFront, envelope_in, soap_response
+from tassa.xml.nodes import local_name, serialize, tag_of
+from tassa_platform.api.base import checked
+from tassa_platform.api.idempotency import once
+from tassa_platform.api.runs.following import arrivals
+from tassa_platform.api.runs.ordering import start_as_ordered
+from tassa_platform.api.runs.serializers import CursorSerializer
+from tassa_platform.api.soap import shapes
+from tassa_platform.api.soap.answering import soap_view
+from tassa_platform.api.soap.archives import lifted, taken_archive
+from tassa_platform.api.soap.callers import caller_of
+from tassa_platform.projects import saving
+from tassa_platform.projects.api.revisions import AtRevisionSerializer, SeenSerializer
+from tassa_platform.projects.editing import Kind
+from tassa_platform.projects.entries import put_entry
+from tassa_platform.projects.models import Project
+from tassa_platform.projects.packs import digest_of
+from tassa_platform.projects.uploads import read_archive
+from tassa_platform.runs import lifecycle
+from tassa_platform.runs.models import Run
+from tassa_platform.runs.results import run_result
+from tassa_platform.tenants.access import Actor
+from tassa_platform.tenants.models import Role
+
+ORIGIN = "soap"
+
+_STARTING_WORK = ("uploadProject", "uploadRevision", "startRun", "rerunFailures")
+_Text = Unicode(min_occurs=1, nillable=False)
+_Archive = ByteArray(min_occurs=1, nillable=False)
+_Names = shapes.many(Unicode)
+_RUNS: QuerySet[Run] = Run.objects.select_related("revision", "project")
+
+
+@dataclass(frozen=True)
+class _Call:
+    actor: Actor
+    archive: bytes
+
+    def files(self) -> Files:
+        self.actor.require(Role.MEMBER)
+        return read_archive(self.archive)
+
+    def project(self, pk: str | None, role: Role = Role.VIEWER) -> Project:
+        return self.actor.get(Project, (pk or "").strip(), role)
+
+    def run(self, pk: str | None, role: Role = Role.VIEWER) -> Run:
+        return self.actor.get(_RUNS, (pk or "").strip(), role)
+
+
+class Runs(Service):  # type: ignore[misc]
+    @rpc(Unicode, _returns=shapes.many(shapes.Project))  # type: ignore[untyped-decorator]
+    def listProjects(ctx: Any, name: str | None) -> list[shapes.Project]:
+        """The tenant's projects, or the one of that name."""
+        return [shapes.Project.of(each) for each in ctx.udc.actor.tenant.projects.filter(**_given(name=name))]
+
+    @rpc(_Text, _Archive, _returns=shapes.Project)  # type: ignore[untyped-decorator]
+    def uploadProject(ctx: Any, name: str | None, archive: object) -> shapes.Project:
+        """A new project from a zip. One that does not load is refused, and nothing is stored."""
+        return shapes.Project.of(saving.create_project(ctx.udc.actor, name or "", ctx.udc.files()))
+
+    @rpc(_Text, _Archive, Integer, _returns=shapes.Project)  # type: ignore[untyped-decorator]
+    def uploadRevision(ctx: Any, project: str | None, archive: object, base: int | None) -> shapes.Project:
+        """The whole project again. With `base`, the revision that you changed, later changes by others are kept."""
+        found = ctx.udc.project(project, Role.MEMBER)
+        saving.replace(ctx.udc.actor, found, ctx.udc.files(), **checked(SeenSerializer(data=_given(base=base))))
+        return shapes.Project.of(found)
+
+    @rpc(_Text, Integer, _returns=ByteArray)  # type: ignore[untyped-decorator]
+    def downloadProject(ctx: Any, project: str | None, revision: int | None) -> list[bytes]:
+        """A zip that `tassa run` takes: of that revision, or else of the newest."""
+        found, given = ctx.udc.project(project), checked(AtRevisionSerializer(data=_given(revision=revision)))
+        return [zipped(saving.revision_of(found, given.get("revision", found.latest)).files())]
+
+    @rpc(_Text, _Text, _Text, Integer, _returns=shapes.Project)  # type: ignore[untyped-decorator]
+    def saveTemplate(ctx: Any, project: str | None, name: str | None, yaml: str | None, base: int | None) -> Any:
+        """Adds or changes a template. `yaml` is what stands under its name in tassa.yaml."""
+        return _save(ctx.udc, "templates", project, name, yaml, base)
+
+    @rpc(_Text, _Text, _Text, Integer, _returns=shapes.Project)  # type: ignore[untyped-decorator]
+    def saveTest(ctx: Any, project: str | None, name: str | None, yaml: str | None, base: int | None) -> Any:
+        """Adds or changes a test. `yaml` is what stands under its name in tassa.yaml."""
+        return _save(ctx.udc, "tests", project, name, yaml, base)
+
+    @rpc(_Text, _Text, _Text, Integer, _returns=shapes.Project)  # type: ignore[untyped-decorator]
+    def saveSet(ctx: Any, project: str | None, name: str | None, yaml: str | None, base: int | None) -> Any:
+        """Adds or changes a set. `yaml` is what stands under its name in tassa.yaml."""
+        return _save(ctx.udc, "sets", project, name, yaml, base)
+
+    @rpc(  # type: ignore[untyped-decorator]
+        *(_Text, Integer, _Names, _Names, Unicode, Integer, Unicode, Unicode, Double, Boolean), _returns=shapes.Run
+    )
+    def startRun(
+        ctx: Any,
+        project: str | None,
+        revision: int | None,
+        sets: Sequence[str] | None,
+        tests: Sequence[str] | None,
+        engine: str | None,
+        seed: int | None,
+        dialect: str | None,
+        environment: str | None,
+        minCoverage: float | None,
+        onLab: bool | None,
+    ) -> shapes.Run:
+        """Starts a run of all tests, or of the sets and tests that are named."""
+        order = _given(project=ctx.udc.project(project).pk, revision=revision, sets=sets, tests=tests, engine=engine)
+        order |= _given(seed=seed, dialect=dialect, environment=environment, min_coverage=minCoverage, on_lab=onLab)
+        return shapes.Run.of(start_as_ordered(ctx.udc.actor, order, ORIGIN))
+
+    @rpc(_Text, _returns=shapes.Run)  # type: ignore[untyped-decorator]
+    def getRun(ctx: Any, run: str | None) -> shapes.Run:
+        """Its status is queued, running, finished or cancelled."""
+        return shapes.Run.of(ctx.udc.run(run))
+
+    @rpc(_Text, Integer, _returns=shapes.Results)  # type: ignore[untyped-decorator]
+    def getResults(ctx: Any, run: str | None, after: int | None) -> shapes.Results:
+        """The cases that have ended, up to 200. Until `complete` is true, ask again with `cursor` as `after`."""
+        found = ctx.udc.run(run)
+        new = arrivals(found, **checked(CursorSerializer(data=_given(after=after))))
+        cases = [shapes.Case.of(each.position, each.result) for each in new.cases]
+        return shapes.Results(run=shapes.Run.of(found), cases=cases, cursor=new.cursor, complete=new.complete)
+
+    @rpc(_Text, _returns=Unicode)  # type: ignore[untyped-decorator]
+    def getReport(ctx: Any, run: str | None) -> str:
+        """The document that the same command prints with `--format json`."""
+        return _as_xml_text(b"".join(json_report(run_result(ctx.udc.run(run)))))
+
+    @rpc(_Text, _returns=shapes.Run)  # type: ignore[untyped-decorator]
+    def cancelRun(ctx: Any, run: str | None) -> shapes.Run:
+        """Results so far are kept. A run that has ended stays as it is."""
+        return shapes.Run.of(lifecycle.cancel_run(ctx.udc.actor, ctx.udc.run(run)))
+
+    @rpc(_Text, _returns=shapes.Run)  # type: ignore[untyped-decorator]
+    def rerunFailures(ctx: Any, run: str | None) -> shapes.Run:
+        """Starts a run of the cases that did not pass, on the same revision."""
+        return shapes.Run.of(lifecycle.rerun_failures(ctx.udc.actor, ctx.udc.run(run), ORIGIN))
+
+
+FRONT = SoapFront(Runs, shapes.NAMESPACE)
+
+
+@soap_view(FRONT)
+def view(request: HttpRequest) -> HttpResponse:
+    request, lifted_text = lifted(request)
+    actor, request = caller_of(request)
+    envelope = envelope_in(request)
+    if not isinstance(envelope, Envelope):
+        return envelope
+    call = _Call(actor, taken_archive(envelope, lifted_text))
+    key = request.headers.get("idempotency-key")
+    if not key or not any(local_name(tag_of(each)) in _STARTING_WORK for each in envelope.body):
+        return FRONT.call(envelope, call)
+    asked = (envelope.version.namespace, *map(serialize, envelope.body), digest_of(call.archive))
+    _, answer = once(actor.tenant, key, asked, lambda: (200, FRONT.call(envelope, call).body.decode()))
+    return soap_response(envelope.version, answer.encode())
+
+
+def _save(call: _Call, kind: Kind, pk: str | None, name: str | None, yaml: str | None, base: int | None) -> Any:
+    project, seen = call.project(pk, Role.MEMBER), checked(SeenSerializer(data=_given(base=base)))
+    put_entry(call.actor, project, kind, name or "", yaml, **seen)
+    return shapes.Project.of(project)
+
+
+def _given(**values: object) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _as_xml_text(document: bytes) -> str:
+    """JSON escapes control characters itself, and XML lacks only two more."""
+    return document.decode().replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")

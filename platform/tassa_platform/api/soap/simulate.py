@@ -1,0 +1,31 @@
+"""/soap/simulate"""
+
+import uuid
+
+from django.db import transaction
+
+from tassa.adapters.transport import HttpRequest, HttpResponse
+from tassa.shards.confinement import confined
+from tassa.soap.simulate import FRONT, simulate
+from tassa_platform.api.proxy.credentials import Offer
+from tassa_platform.api.soap.answering import soap_view
+from tassa_platform.api.soap.callers import caller_of
+from tassa_platform.billing.admission import check_cap
+from tassa_platform.billing.ledger import charge
+from tassa_platform.billing.models import Meter
+from tassa_platform.tenants.models import Role
+
+
+@soap_view(FRONT)
+def view(request: HttpRequest) -> HttpResponse:
+    actor, request = caller_of(request)
+    actor.require(Role.MEMBER)
+    check_cap(actor.tenant, Meter.SIMULATE_CALLS)
+    offer = Offer()
+    simulated = confined(simulate, request, offer.address)
+    if simulated.response.status == 200:
+        with transaction.atomic():
+            if simulated.endpoints:
+                offer.grant(actor, "a variant from Simulate", simulated.endpoints)
+            charge(actor.tenant, f"simulate:{uuid.uuid4()}", Meter.SIMULATE_CALLS, 1)
+    return simulated.response

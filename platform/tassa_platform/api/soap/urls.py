@@ -1,0 +1,13 @@
+"""The routes under /soap/."""
+
+from django.urls import re_path
+
+from tassa_platform.api.soap import proxy_invoke, runs, simulate
+
+app_name = "soap"
+urlpatterns = [
+    re_path(r"^simulate/?$", simulate.view, name="simulate"),
+    re_path(r"^proxy-invoke/?$", proxy_invoke.with_key, name="proxy-invoke"),
+    re_path(r"^proxy-invoke/(?P<token>\w+)$", proxy_invoke.with_credential, name="variant-proxy"),
+    re_path(r"^runs/?$", runs.view, name="runs"),
+]
