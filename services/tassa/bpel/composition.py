@@ -10,10 +10,13 @@ from urllib.parse import quote
 from tassa.bpel.declarations import PartnerLink
 from tassa.bpel.descriptor import Descriptor, read_descriptors
 from tassa.bpel.dialects import Dialect, dialect_named, infer_dialect
+from tassa.bpel.namespaces import BPEL_ABSTRACT
 from tassa.bpel.process import Process
 from tassa.bpel.reading.processes import read_process
 from tassa.contracts.catalog import Catalog, is_built
 from tassa.contracts.wsdl import Operation, Port
+from tassa.errors import InputError
+from tassa.xml.nodes import qname
 
 Role = Literal["myRole", "partnerRole"]
 
@@ -105,14 +108,22 @@ def read_composition(catalog: Catalog, dialect: str | None = None) -> Compositio
 
 
 def process_paths(catalog: Catalog) -> list[str]:
-    """The project's `.bpel` files, without the copies that a build left beside the sources."""
+    """The project's `.bpel` files, without the copies that a build left and the abstract views beside the sources."""
     found = [path for path in catalog.files if path.lower().endswith(".bpel")]
+    found = [path for path in found if not _is_abstract(catalog, path)] or found
     kept: dict[bytes, str] = {}
     sources = {posixpath.basename(path) for path in found if not is_built(path)}
     for path in sorted(found, key=lambda path: (is_built(path), path.count("/"), path)):
         if not (is_built(path) and posixpath.basename(path) in sources):
             kept.setdefault(catalog.files[path], path)
     return sorted(kept.values())
+
+
+def _is_abstract(catalog: Catalog, path: str) -> bool:
+    try:
+        return catalog.document(path).tag == qname(BPEL_ABSTRACT, "process")
+    except InputError:  # reported when the file is read, unless it is a build's copy
+        return False
 
 
 def _names(catalog: Catalog, paths: list[str]) -> dict[str, str]:

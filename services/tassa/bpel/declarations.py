@@ -100,3 +100,5 @@ class Copy(Struct, frozen=True, eq=False):
     ignore_missing: bool = False
     ignore_uninitialized: bool = False
     create_path: bool = False
+    #: A source that selects nothing takes the target away, as ActiveBPEL's `disableSelectionFailure` asks.
+    remove_missing: bool = False

@@ -1,6 +1,6 @@
-"""ODE's `deploy.xml`: which service and port each partner link is wired to."""
+"""ODE's `deploy.xml`: which service and port each partner link is wired to. Of Oracle's, the preferences."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from tassa.bpel.activities import Recovery
@@ -22,13 +22,26 @@ class Descriptor:
 
 
 def read_descriptors(catalog: Catalog) -> dict[str, list[Descriptor]]:
-    """The entries of every `deploy.xml`, by the local name of their process."""
+    """The entries of every descriptor, by the local name of their process."""
     entries: dict[str, list[Descriptor]] = {}
     for path in catalog.files:
         if path.rpartition("/")[2] == "deploy.xml":
             for entry in catalog.document(path).iterchildren("{*}process"):
                 entries.setdefault(local_name(_name(entry)), []).append(_descriptor(entry, path))
+    for path in catalog.files:
+        if path.rpartition("/")[2] in ("composite.xml", "bpel.xml"):
+            for entry in catalog.document(path).iterchildren("{*}component", "{*}BPELProcess"):
+                name = entry.get("name") or entry.get("id", "")
+                entries.setdefault(name, []).append(Descriptor(path, properties=dict(_preferences(entry))))
     return entries
+
+
+def _preferences(entry: Element) -> Iterator[tuple[str, str]]:
+    for each in entry.iterfind("{*}preferences/{*}property"):
+        yield each.get("name", ""), text_of(each)
+    for each in entry.iterchildren("{*}property"):
+        if name := each.get("name", "").partition("preference.")[2]:
+            yield name, text_of(each)
 
 
 def _descriptor(entry: Element, path: str) -> Descriptor:

@@ -1,6 +1,7 @@
 """The namespaces of the standard and of the vendors whose extensions we know."""
 
 BPEL = "http://docs.oasis-open.org/wsbpel/2.0/process/executable"
+BPEL_ABSTRACT = "http://docs.oasis-open.org/wsbpel/2.0/process/abstract"
 BPEL_2004 = "http://schemas.xmlsoap.org/ws/2004/03/business-process/"
 BPEL_1_1 = "http://schemas.xmlsoap.org/ws/2003/03/business-process/"
 SERVICE_REF = "http://docs.oasis-open.org/wsbpel/2.0/serviceref"

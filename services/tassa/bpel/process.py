@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tassa.bpel.activities import Activity, Interaction, Invoke, Pick, Receive, Scope
-from tassa.bpel.declarations import PartnerLink
+from tassa.bpel.activities import Activity, Interaction, Invoke, Pick, Receive, Reply, Scope
+from tassa.bpel.declarations import CorrelationSet, PartnerLink
 from tassa.bpel.dialects import Dialect
 from tassa.contracts.catalog import Catalog, Contracts
 from tassa.events.trace import ActivityRef, BranchRef
@@ -63,6 +63,14 @@ class Process(ProcessFile):
     def inbound(self) -> tuple[Interaction, ...]:
         """Every message that the process can receive."""
         return tuple(message for activity in self.scope.walk() for message in received_by(activity))
+
+    @cached_property
+    def initiated(self) -> frozenset[CorrelationSet]:
+        """The correlation sets that some activity initiates."""
+        sent = (each for invoke in self.invokes for each in (invoke.request, invoke.response) if each)
+        replies = (each.message for each in self.walk() if isinstance(each, Reply))
+        messages = (*self.inbound, *sent, *replies)
+        return frozenset(each.set for message in messages for each in message.correlations if each.initiate != "no")
 
     @cached_property
     def starts(self) -> tuple[Interaction, ...]:

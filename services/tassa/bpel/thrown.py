@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from lxml import etree
 from msgspec import Struct
 
 from tassa.bpel.namespaces import bpel
@@ -24,6 +25,14 @@ class ProcessFault(Exception):
         self.data = data
         self.reported = False
         self.activity: ActivityRef | None = None
+
+
+def described(kind: MessageType, reason: str) -> FaultData:
+    """The data of a fault that the engine throws itself, with the reason in each part."""
+    parts = {part.name: etree.Element(part.name) for part in kind.parts}
+    for part in parts.values():
+        part.text = "".join(filter(str.isprintable, reason))
+    return FaultData(parts, kind)
 
 
 def standard_fault(name: str, reason: str) -> ProcessFault:

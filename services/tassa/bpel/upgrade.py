@@ -142,6 +142,10 @@ def _process(process: Element) -> None:
     for name in ("partners", "compensationHandler"):
         for element in process.findall(bpel(name)):
             process.remove(element)
+    # Oracle declares a Java import with the element that otherwise is an activity.
+    for element in process.findall(f".//{qname(ORACLE, 'exec')}[@import]"):
+        if (parent := element.getparent()) is not None and not own_text(element).strip():
+            parent.remove(element)
     etree.strip_attributes(process, "enableInstanceCompensation", "abstractProcess")
     process.attrib.pop("variableAccessSerializable", "")
 

@@ -19,7 +19,7 @@ from tassa.contracts.definitions import (
     target_namespace,
 )
 from tassa.contracts.xsd.builtins import BUILTINS
-from tassa.contracts.xsd.well_known import WELL_KNOWN, well_known_schema
+from tassa.contracts.xsd.well_known import SCHEMAS, WELL_KNOWN, well_known_document
 from tassa.errors import InputError, Place, suggest
 from tassa.xml.nodes import XSD, local_name, namespace_of, qname, serialize, tag_of
 from tassa.xml.parser import Element, parse_message
@@ -45,6 +45,7 @@ def gather(finder: Finder, paths: tuple[str, ...], namespaces: Iterable[str]) ->
     # Decided first: a file loaded for one namespace may import a schema of the next, and so hide that one's WSDL.
     for namespace in sorted(set(namespaces) - {XSD, ""} - gathering.namespaces):
         gathering.load(finder.defining(namespace, paths[0] if paths else ""))
+        gathering.add_well_known(namespace)
     gathering.complete()
     return gathering.found
 
@@ -77,8 +78,8 @@ class _Gathering:
                     missing[key] = definition.source.place(node)
         self.found.problems += [self._undefined(*each) for each in missing.items() if each[0] not in self.found.named]
         # A process may name these in its variables, with no import and no other file that uses them.
-        for namespace in WELL_KNOWN:
-            self._add_well_known(namespace)
+        for namespace in SCHEMAS:
+            self.add_well_known(namespace)
 
     def _find(self, key: Key, base: str) -> bool:
         if key in self.found.named or (key.kind == "type" and key.name in BUILTINS):
@@ -87,13 +88,13 @@ class _Gathering:
         for path in self.finder.defining(namespace, base) if namespace else ():
             if key not in self.found.named and _defines(self.finder.document(path), key):
                 self.load([path])
-        self._add_well_known(namespace)
+        self.add_well_known(namespace)
         return key in self.found.named
 
-    def _add_well_known(self, namespace: str) -> None:
+    def add_well_known(self, namespace: str) -> None:
         if namespace in WELL_KNOWN and namespace not in self.namespaces:
             self.namespaces.add(namespace)
-            self._add(Source(namespace, well_known_schema(namespace), namespace))
+            self._add(Source(namespace, well_known_document(namespace), namespace))
 
     def _sources(self, path: str, including: str) -> list[Source]:
         try:

@@ -10,7 +10,7 @@ from lxml import etree
 from tassa.bpel.upgrade_xpath import relative_query
 from tassa.contracts.catalog import Catalog
 from tassa.contracts.definitions import ALIAS_TAGS, KINDS, SCHEMA, WSDL, declared_namespaces, target_namespace
-from tassa.contracts.xsd.well_known import WELL_KNOWN, well_known_schema
+from tassa.contracts.xsd.well_known import SCHEMAS, WELL_KNOWN, well_known_document
 from tassa.xml.nodes import XML, XSD, local_name, qname, serialize, tag_of
 from tassa.xml.parser import Element
 
@@ -35,7 +35,7 @@ class Dependencies:
         if (path := self._catalog.locate(location, namespace, base)) in self._roots:
             return path
         if namespace in WELL_KNOWN:
-            path = f"tassa-schema-{sorted(WELL_KNOWN).index(namespace)}.xsd"
+            path = f"tassa-outline-{WELL_KNOWN.index(namespace)}.{'xsd' if namespace in SCHEMAS else 'wsdl'}"
             self._outlines[path] = namespace
             return path
         return None
@@ -50,7 +50,7 @@ class Dependencies:
 
     def files(self) -> dict[str, bytes]:
         """One that needed no mending keeps its bytes."""
-        files = {path: _saved(well_known_schema(namespace)) for path, namespace in self._outlines.items()}
+        files = {path: _saved(well_known_document(namespace)) for path, namespace in self._outlines.items()}
         for path, root in self._roots.items():
             _upgrade_declarations(root)
             _complete_bindings(root)

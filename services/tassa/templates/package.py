@@ -9,6 +9,7 @@ from lxml import etree
 from tassa.bpel.composition import Composition
 from tassa.bpel.namespaces import BPEL, bpel
 from tassa.bpel.process import Process
+from tassa.bpel.reading.extensions import JAVA_IMPORT
 from tassa.contracts.catalog import is_built
 from tassa.contracts.definitions import DEFINITIONS, WSDL, declared_namespaces, target_namespace
 from tassa.templates.dependencies import Dependencies, location_of
@@ -49,7 +50,9 @@ def _mend_imports(root: Element, process: Process, dependencies: Dependencies) -
         if path := dependencies.locate(each.get("location"), each.get("namespace"), process.path):
             imported.append(path)
             each.set("location", location_of(path, process.path))
-        else:
+            if path in process.contracts.paths:
+                _describe(each, process.catalog.document(path))
+        elif each.get("importType") != JAVA_IMPORT:
             root.remove(each)
     documents = {path: process.catalog.document(path) for path in process.contracts.paths}
     wanted = _namespaces_named(root)
@@ -66,6 +69,14 @@ def _mend_imports(root: Element, process: Process, dependencies: Dependencies) -
             kind = XSD if posixpath.splitext(path)[1].lower() == ".xsd" else WSDL
             if path not in imported:
                 _add_import(root, namespace, location_of(path, process.path), kind)
+
+
+def _describe(declaration: Element, document: Element) -> None:
+    """Engines pass over an import that misstates its file, which the standard refuses (SA00011 to SA00013)."""
+    declaration.set("importType", WSDL if document.tag == DEFINITIONS else XSD)
+    declaration.set("namespace", target_namespace(document))
+    if not target_namespace(document):
+        del declaration.attrib["namespace"]
 
 
 def _namespaces_named(root: Element) -> set[str]:

@@ -166,9 +166,6 @@ WARNINGS = {
 }
 VALID = {
     "plain": replying(),
-    "a join failure is caught in spite of exitOnStandardFault": replying(
-        scope(faults(catch('faultName="bpel:joinFailure"')), E), attributes='exitOnStandardFault="yes"'
-    ),
     "a scope turns exitOnStandardFault off": replying(
         scope(faults(catch('faultName="bpel:selectionFailure"')), E, attributes='exitOnStandardFault="no"'),
         attributes='exitOnStandardFault="yes"',
@@ -263,6 +260,12 @@ def test_a_missing_import_is_one_error_and_not_one_for_each_name():
 def test_what_a_vendor_deploys_is_a_warning_in_its_dialect():
     assert rules(ERRORS[80], "warning", dialect="oracle") == {"SA00080"}
     assert "SA00023" in rules(ERRORS[23], "error", dialect="oracle")
+
+
+def test_catching_a_join_failure_under_exit_on_standard_fault_counts_only_when_the_standard_is_asked_for():
+    bpel = replying(scope(faults(catch('faultName="bpel:joinFailure"')), E), attributes='exitOnStandardFault="yes"')
+    assert rules(bpel) == {"SA00003"}
+    assert rules(bpel, chosen=False) == set()
 
 
 def test_an_equal_definition_counts_only_when_the_standard_is_asked_for():

@@ -10,6 +10,7 @@ from tassa.bpel.check.problems import Finding, Level, warning
 from tassa.bpel.check.subject import Subject, children, kind, parent_of, reference, value
 from tassa.bpel.namespaces import bpel
 from tassa.bpel.reading.context import is_yes, own_text
+from tassa.bpel.reading.extensions import sets_transport_property
 from tassa.errors import suggest
 from tassa.xml.nodes import local_name, namespace_of, tag_of
 from tassa.xml.parser import Element
@@ -102,7 +103,7 @@ def compatibility(subject: Subject) -> Iterator[Finding]:
     """The standard lets an engine find these only when the copy runs, as mismatchedAssignmentFailure."""
     for spec in subject.all("from"):
         copy = parent_of(spec)
-        for to in children(copy, "to"):
+        for to in children(copy, "to") if not sets_transport_property(copy) else ():
             source, target = _selected(subject, spec), _selected(subject, to)
             if source is None or target is None:
                 continue

@@ -20,10 +20,13 @@ _ONLY_IN = {
 
 def caught_standard_faults(subject: Subject) -> Iterator[Finding]:
     for catch in subject.all("catch"):
-        # The setting is inherited, and a joinFailure never makes a process exit (§5.2).
+        # The setting is inherited. A joinFailure never makes a process exit, yet the rule does not spare it (§5.2).
         setter = next((each for each in catch.iterancestors() if "exitOnStandardFault" in each.attrib), None)
         exits = setter is not None and is_yes(setter, "exitOnStandardFault")
-        if exits and reference(catch, "faultName") in STANDARD_FAULTS - {bpel("joinFailure")}:
+        if exits and reference(catch, "faultName") == bpel("joinFailure"):
+            problem = "no standard fault may be caught by name where exitOnStandardFault is yes; use a <catchAll>"
+            yield Finding("SA00003", catch, problem, Level.PEDANTIC)
+        elif exits and reference(catch, "faultName") in STANDARD_FAULTS:
             problem = f"{value(catch, 'faultName')} is never caught, since exitOnStandardFault is yes"
             yield Finding("SA00003", catch, f"{problem}; set it to no on this scope, or remove the <catch>")
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Protocol, TypeAlias
 
 from tassa.bpel.process import Process
-from tassa.bpel.thrown import standard_fault
+from tassa.bpel.thrown import ProcessFault, standard_fault
 from tassa.xml.parser import Element
 from tassa.xml.values import Value
 
@@ -27,7 +27,11 @@ class Caller(Protocol):
 
     @property
     def properties(self) -> Mapping[str, str]:
-        """The process's properties in `deploy.xml`."""
+        """The process's properties in `deploy.xml`, or its preferences in Oracle's descriptor."""
+
+    @property
+    def fault(self) -> ProcessFault | None:
+        """The one that is being handled."""
 
     def qname(self, prefixed: str) -> str: ...
 

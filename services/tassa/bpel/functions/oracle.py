@@ -1,6 +1,9 @@
 """Oracle SOA Suite's functions, other than those for dates."""
 
+import math
 import re
+
+from lxml import etree
 
 from tassa.bpel.functions.caller import Caller, Function, elements_of, one_element
 from tassa.bpel.functions.standard import variable_data
@@ -28,6 +31,11 @@ def _element(caller: Caller, variable: Value, part: Value, query: Value, index: 
     return elements_of(variable_data(caller, variable, part, query))[position - 1 : position]
 
 
+def _child(caller: Caller, node: Value, index: Value) -> Value:
+    position = int(as_number(index))
+    return one_element(node, "getChildElement").findall("*")[position - 1 : position]
+
+
 def _merge_children(caller: Caller, first: Value, second: Value) -> Value:
     merged = detached(one_element(first, "mergeChildNodes"))
     merged.extend(detached(child) for child in one_element(second, "mergeChildNodes").iterchildren("*"))
@@ -48,6 +56,17 @@ def _format_string(caller: Caller, pattern: Value, *values: Value) -> Value:
     return re.sub(r"\{(\d+)\}", lambda slot: as_string(values[int(slot[1])]), as_string(pattern))
 
 
+def _fault_text(caller: Caller) -> Value:
+    return f"{caller.fault.name}: {caller.fault.reason}" if caller.fault else ""
+
+
+def _split(caller: Caller, name: Value, text: Value, separator: Value) -> Value:
+    holder = etree.Element("items")
+    for item in as_string(text).split(as_string(separator)):
+        etree.SubElement(holder, caller.qname(as_string(name))).text = item
+    return list(holder)
+
+
 def parse_xml(caller: Caller, text: Value) -> Value:
     return [parse_message(as_string(text))]
 
@@ -66,14 +85,19 @@ FUNCTIONS: dict[str, Function] = {
     "getConversationId": lambda caller: f"urn:tassa:conversation:{caller.instance}",
     "getProcessId": lambda caller: caller.process.name,
     "getComponentName": lambda caller: caller.process.name,
+    "getCompositeName": lambda caller: caller.process.name,
+    "getECID": lambda caller: f"tassa-{caller.instance}",
+    "getPreference": lambda caller, name: caller.properties.get(as_string(name), ""),
+    # A title shows only in Oracle's console.
+    **dict.fromkeys(("setCompositeInstanceTitle", "setFlowInstanceTitle"), lambda caller, title: as_string(title)),
+    "getFaultName": lambda caller: caller.fault.name if caller.fault else "",
+    "getFaultAsString": _fault_text,
     "getVariableData": variable_data,
     "countNodes": _count_nodes,
     "getElement": _element,
     "getNodes": variable_data,
     "getNodeValue": lambda caller, node: as_string(node),
-    "getChildElement": lambda caller, node, index: [
-        child for parent in elements_of(node) for child in parent.findall(f"*[{int(as_number(index))}]")
-    ],
+    "getChildElement": _child,
     "mergeChildNodes": _merge_children,
     "getContentAsString": as_xml_text,
     "get-content-as-string": as_xml_text,
@@ -93,6 +117,11 @@ FUNCTIONS: dict[str, Function] = {
     "index-within-string": lambda caller, text, part: float(as_string(text).find(as_string(part))),
     "last-index-within-string": lambda caller, text, part: float(as_string(text).rfind(as_string(part))),
     "create-delimited-string": lambda caller, nodes, glue: as_string(glue).join(map(text_of, elements_of(nodes))),
+    "create-nodeset-from-delimited-string": _split,
+    "addQuotes": lambda caller, text: f"'{as_string(text)}'",
+    "min-value-among-nodeset": lambda caller, nodes: min(map(as_number, elements_of(nodes))),
+    "max-value-among-nodeset": lambda caller, nodes: max(map(as_number, elements_of(nodes))),
+    "square-root": lambda caller, number: math.sqrt(as_number(number)),
     "format-string": _format_string,
     "abs": lambda caller, number: abs(as_number(number)),
 }

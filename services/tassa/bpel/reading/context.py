@@ -51,6 +51,7 @@ class Context(Struct, frozen=True):
     query_language: str
     must_understand: frozenset[str]
     creates_paths: bool
+    removes_missing: bool
     scope_name: str
     unresolved: tuple[InputError, ...]
     variables: Mapping[str, Variable] = {}

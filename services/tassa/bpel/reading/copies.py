@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tassa.bpel.declarations import Copy, EndpointSpec, LiteralSpec, PropertySpec, Source, Target, VariableSpec
 from tassa.bpel.namespaces import ORACLE, bpel
 from tassa.bpel.reading.context import Context, is_yes, own_text
+from tassa.bpel.reading.extensions import sets_transport_property
 from tassa.errors import suggest
 from tassa.xml.nodes import detached, local_name, qname, tag_of, text_of
 from tassa.xml.parser import Element
@@ -20,7 +21,7 @@ def operations_of(assign: Element) -> Iterator[Element]:
     for child in assign.iterchildren("*"):
         if child.tag == bpel("extensionAssignOperation"):
             yield from (each for each in child.iterchildren("*") if each.tag != bpel("documentation"))
-        elif is_known(child):
+        elif is_known(child) and not sets_transport_property(child):
             yield child
 
 
@@ -42,6 +43,7 @@ def read_copy(element: Element, context: Context) -> Copy:
         ignore_missing=attributes.get("ignoreMissingFromData", False),
         ignore_uninitialized=attributes.get("ignoreUninitializedFromVariable", False),
         create_path=context.creates_paths or attributes.get("insertMissingToData", False),
+        remove_missing=context.removes_missing,
     )
 
 

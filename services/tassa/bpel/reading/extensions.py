@@ -1,7 +1,8 @@
 """Vendors' elements and attributes: which we follow, which change nothing, and which we cannot run."""
 
 from tassa.bpel.activities import Recovery
-from tassa.bpel.namespaces import ACTIVEBPEL_QUERIES, BPEL, ODE, ODE_RECOVERY, OPENESB, ORACLE
+from tassa.bpel.namespaces import ACTIVEBPEL_QUERIES, BPEL, ODE, ODE_RECOVERY, OPENESB, ORACLE, bpel
+from tassa.contracts.xsd.well_known import WELL_KNOWN
 from tassa.xml.nodes import local_name, namespace_of, qname, tag_of
 from tassa.xml.parser import Element
 
@@ -19,6 +20,8 @@ BARE_ACTIVITIES = NO_OPERATIONS | _oracle(
 _CHANGE_THEIR_ACTIVITY = _oracle("skipCondition preAssert postAssert for until eventName")
 _IBM = "http://www.ibm.com/xmlns/prod/websphere/business-process/"
 _IBM_IMPLEMENTATIONS = {"script", "task", "staff", "javaCode"}
+_TRANSPORT_PROPERTY = qname(f"{OPENESB}/NMProperty", "nmProperty")
+JAVA_IMPORT = f"{ORACLE}/java"
 UNDERSTOOD = (BPEL, ODE, ODE_RECOVERY, ORACLE, OPENESB, ACTIVEBPEL_QUERIES)
 
 
@@ -34,7 +37,19 @@ def obstacle(element: Element, must_understand: frozenset[str]) -> str | None:
             or (namespace in must_understand and not namespace.startswith(UNDERSTOOD))
         ):
             return describe(name)
+    if element.find(f"{bpel('copy')}/{bpel('from')}[@{_TRANSPORT_PROPERTY}]") is not None:
+        return describe(_TRANSPORT_PROPERTY)
     return None
+
+
+def sets_transport_property(operation: Element) -> bool:
+    """OpenESB's copy to a file name, a queue or the like, which is no part of the message that a test sees."""
+    return operation.find(f"{bpel('to')}[@{_TRANSPORT_PROPERTY}]") is not None
+
+
+def needs_no_file(declaration: Element) -> bool:
+    """Whether an <import> names a Java class, or definitions that TASSA has an outline of."""
+    return declaration.get("importType") == JAVA_IMPORT or declaration.get("namespace") in WELL_KNOWN
 
 
 def describe(name: str) -> str:

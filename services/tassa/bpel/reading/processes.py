@@ -8,9 +8,10 @@ from tassa.bpel.namespaces import ACTIVEBPEL_QUERIES, XPATH_1, bpel
 from tassa.bpel.process import Origin, Process, ProcessFile, received_by
 from tassa.bpel.reading.activities import read_scope
 from tassa.bpel.reading.context import Context, Identities, is_yes, listed
-from tassa.bpel.reading.extensions import recovery_in
+from tassa.bpel.reading.extensions import needs_no_file, recovery_in
 from tassa.bpel.reading.grammar import refuse_unknown_elements
 from tassa.contracts.catalog import Catalog, Contracts
+from tassa.contracts.imports import Undefined
 from tassa.errors import InputError, Place
 from tassa.xml.nodes import XSD, local_name, namespace_of, qname, resolve, tag_of
 from tassa.xml.parser import Element
@@ -57,7 +58,7 @@ def _referenced(root: Element) -> Iterator[str]:
 def _missing_imports(root: Element, file: ProcessFile) -> Iterator[InputError]:
     for each in root.iterchildren(bpel("import")):
         location, namespace = each.get("location"), each.get("namespace")
-        if file.catalog.locate(location, namespace, file.path) is None:
+        if file.catalog.locate(location, namespace, file.path) is None and not needs_no_file(each):
             problem = f"the import '{location or ''}' of namespace '{namespace}' is not in the project"
             remedy = "add that file, or map its location to one under `imports:` in tassa.yaml"
             yield InputError(f"{problem}; {remedy}", Place(file.path, each.sourceline or 0))
@@ -72,6 +73,7 @@ def _read(root: Element, file: ProcessFile, identities: Identities) -> Process:
         query_language=root.get("queryLanguage", XPATH_1),
         must_understand=frozenset(each.get("namespace", "") for each in mandatory),
         creates_paths=file.dialect.creates_paths or is_yes(root, qname(ACTIVEBPEL_QUERIES, "createTargetXPath")),
+        removes_missing=is_yes(root, qname(ACTIVEBPEL_QUERIES, "disableSelectionFailure")),
         scope_name=file.name,
         unresolved=(*_missing_imports(root, file), *file.contracts.problems) if identities.numbering else (),
         suppress_join_failure=is_yes(root, "suppressJoinFailure"),
@@ -79,7 +81,7 @@ def _read(root: Element, file: ProcessFile, identities: Identities) -> Process:
     )
     scope = read_scope(root, context, {"ref": None, "name": file.name, "element": root, "place": context.place(root)})
     # Engines run a WSDL whose part names an element that nobody defines, so only an import that failed counts.
-    if any("is not defined" not in each.problem for each in context.unresolved):
+    if any(not isinstance(each, Undefined) for each in context.unresolved):
         _require_schemas(scope, context)
     return Process(
         file.name,

@@ -71,6 +71,10 @@ class Schemas:
         """Whether an element is `head`, or may stand in for it."""
         return element_name == head or head in self._reader.heads_of(element_name)
 
+    def heads(self, element_name: str) -> list[str]:
+        """The element, then each that it may stand in for, nearest first."""
+        return [element_name, *self._reader.heads_of(element_name)]
+
     def derives(self, type_name: str, ancestor: str) -> bool:
         """Whether a type of the schemas is `ancestor`, or extends or restricts it, however remotely."""
         seen = set()

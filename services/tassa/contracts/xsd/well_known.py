@@ -1,7 +1,8 @@
-"""Outlines of the schemas that projects use without shipping them. A project's own copy takes precedence."""
+"""Outlines of the schemas and messages that projects use without shipping. A project's own copy takes precedence."""
 
 import functools
 
+from tassa.contracts.definitions import WSDL
 from tassa.xml.nodes import XML, XSD
 from tassa.xml.parser import Element, parse_message
 
@@ -37,7 +38,7 @@ _SUBMITTED_ADDRESSING = _addressing(
 )
 _ENCODED = ("string", "boolean", "int", "long", "short", "byte", "integer", "decimal", "float", "double", "dateTime")
 
-WELL_KNOWN = {
+SCHEMAS = {
     XML: "".join(f'<attribute name="{name}" type="string"/>' for name in ("lang", "space", "base", "id")),
     "http://docs.oasis-open.org/wsbpel/2.0/serviceref": (
         _elements("t:ServiceRefType", "service-ref")
@@ -61,10 +62,21 @@ WELL_KNOWN = {
         + "".join(_text_type(name, name) for name in ("base64Binary", "hexBinary"))
     ),
 }
+#: The data of the faults that Oracle's engine and OpenESB's throw themselves: a message's name, then its parts.
+_MESSAGES = {
+    "http://schemas.oracle.com/bpel/extension": ("RuntimeFaultMessage", "code", "summary", "detail"),
+    "http://www.sun.com/wsbpel/2.0/process/executable/SUNExtension/ErrorHandling": ("faultMessage", "faultMessage"),
+}
+WELL_KNOWN = (*SCHEMAS, *_MESSAGES)
 
 
 @functools.cache
-def well_known_schema(namespace: str) -> Element:
+def well_known_document(namespace: str) -> Element:
+    if namespace in _MESSAGES:
+        name, *parts = _MESSAGES[namespace]
+        content = "".join(f'<part name="{part}" type="xsd:string"/>' for part in parts)
+        start = f'<definitions xmlns="{WSDL}" xmlns:xsd="{XSD}" targetNamespace="{namespace}">'
+        return parse_message(f'{start}<message name="{name}">{content}</message></definitions>')
     prefix = "" if namespace == XML else f'xmlns:t="{namespace}"'
     start = f'<schema xmlns="{XSD}" {prefix} targetNamespace="{namespace}" elementFormDefault="qualified">'
-    return parse_message(f"{start}{WELL_KNOWN[namespace]}</schema>")
+    return parse_message(f"{start}{SCHEMAS[namespace]}</schema>")

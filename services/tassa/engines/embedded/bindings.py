@@ -51,5 +51,11 @@ def find_binding(reference: str, variables: Mapping[str, Variable], schemas: Sch
     return binding_for(variable, part, schemas) if part in parts else None
 
 
+def as_position(binding: Binding) -> Binding:
+    """The standard makes a string of the wider numbers, so `item[$i]` selects every item. Vendors' engines count."""
+    is_wide = binding.builtin in ("integer", "long", "unsignedLong", "positiveInteger", "nonNegativeInteger", "decimal")
+    return Binding(binding.variable, binding.part, "double") if is_wide else binding
+
+
 def _as_boolean(holder: Element) -> bool:
     return text_of(holder).strip() in ("true", "1")

@@ -1,5 +1,6 @@
 """Which fault handler takes a fault (WS-BPEL 2.0 §12.5)."""
 
+import sys
 from collections.abc import Mapping, Sequence
 
 from tassa.bpel.activities import Catch
@@ -9,7 +10,7 @@ from tassa.engines.embedded.program import Program
 from tassa.xml.nodes import tag_of
 from tassa.xml.parser import Element
 
-_NO_VARIABLE = 3
+_NO_VARIABLE = sys.maxsize
 
 
 def select_catch(catches: Sequence[Catch], fault: ProcessFault, program: Program) -> Catch | None:
@@ -33,5 +34,5 @@ def _fit(variable: Variable, data: FaultData | None, program: Program) -> int | 
         return 0 if data.message_type and data.message_type.name == variable.message_type.name else None
     if len(data.parts) != 1 or variable.element is None:
         return None
-    tag = tag_of(next(iter(data.parts.values())))
-    return 1 if tag == variable.element else 2 if program.schemas.substitutes(tag, variable.element) else None
+    heads = program.schemas.heads(tag_of(next(iter(data.parts.values()))))
+    return 1 + heads.index(variable.element) if variable.element in heads else None

@@ -17,7 +17,7 @@ from tassa.bpel.namespaces import ODE, XPATH_2
 from tassa.bpel.process import Process
 from tassa.bpel.support import XPATH_2_FUNCTIONS, prefixed_calls, unsupported_in
 from tassa.bpel.thrown import ProcessFault, standard_fault
-from tassa.engines.embedded.bindings import Binding, binding_for, find_binding
+from tassa.engines.embedded.bindings import Binding, as_position, binding_for, find_binding
 from tassa.engines.embedded.frames import Frame
 from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.rewriting import (
@@ -122,6 +122,8 @@ class CompiledExpression:
             binding = find_binding(token.text, known, self._program.schemas) if token.kind == "variable" else None
             if binding and following and following.text in ("/", "//", "["):
                 binding = replace(binding, builtin=None)
+            elif binding and following and following.text == "]" and renamed and renamed[-1].text == "[":
+                binding = as_position(binding) if self._program.dialect.lenient else binding
             renamed.append(Token("variable", f"${names.setdefault(binding, f'_{len(names)}')}") if binding else token)
         self._bound = [(name, binding, binding.convert) for binding, name in names.items()]
         return renamed
@@ -225,6 +227,10 @@ class _Caller:
     @property
     def properties(self) -> Mapping[str, str]:
         return self._frame.instance.session.composition.descriptors[self.process.name].properties
+
+    @property
+    def fault(self) -> ProcessFault | None:
+        return self._frame.fault
 
     def qname(self, prefixed: str) -> str:
         if prefixed.startswith("{"):

@@ -107,7 +107,7 @@ def _first_of(
     """Wait for a message or an alarm, and return its position among them all."""
     instance = frame.instance
     task, router = instance.loop.current, instance.session.router
-    if not activity.create_instance and len(instance.loop.tasks) == 1:
+    if not activity.create_instance:
         _require_initiated(frame, messages)
 
     def take(position: int, delivery: Delivery) -> None:
@@ -137,9 +137,13 @@ def _first_of(
 
 def _require_initiated(frame: Frame, messages: Sequence[Interaction]) -> None:
     """With no other branch to initiate the set, no message could ever fit."""
+    instance = frame.instance
     for message in messages:
         for correlation in message.correlations:
-            if correlation.initiate == "no" and frame.slots[correlation.set].value is None:
+            is_lacking = correlation.initiate == "no" and frame.slots[correlation.set].value is None
+            if is_lacking and (
+                len(instance.loop.tasks) == 1 or correlation.set not in instance.program.process.initiated
+            ):
                 raise violation(correlation.set.name, "is used before it is initiated")
 
 

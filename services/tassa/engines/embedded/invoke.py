@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from tassa.bpel.activities import Invoke
 from tassa.bpel.declarations import WHOLE
-from tassa.bpel.thrown import FaultData, ProcessFault
+from tassa.bpel.thrown import FaultData, ProcessFault, described
 from tassa.contracts.messages import Accepted, Failure, Fault, Message, Outcome
 from tassa.engines.embedded.frames import Frame, Perform
 from tassa.engines.embedded.messaging import compose, correlate, store
@@ -101,7 +101,9 @@ class _Invoke:
         if self._dialect.parks_failures and not recovery.fault_on_failure:
             instance.loop.current.block(parked(self._activity, failure), nothing)
             yield
-        raise ProcessFault(self._dialect.failure_fault, f"{self._name} failed: {failure}")
+        reason = f"{self._name} failed: {failure}"
+        kind = instance.program.process.contracts.messages.get(self._dialect.failure_message or "")
+        raise ProcessFault(self._dialect.failure_fault, reason, described(kind, reason) if kind else None)
 
     def _thrown(self, fault: Fault) -> ProcessFault:
         name = (self._dialect.parks_failures and recognised(self._operation, fault)) or fault.name

@@ -31,9 +31,20 @@ class Properties:
         """The alias, and the part of the variable that it applies to."""
         message = variable.message_type.name if variable.message_type else None
         alias = self._aliases.get((name, message, variable.element, variable.type))
+        alias = alias or self._inherited(name, variable.element, variable.type)
         if alias is None:
             raise _no_alias(name, message or variable.element or variable.type or "", place)
         return alias, alias.part or WHOLE
+
+    def _inherited(self, name: str, element: str | None, kind: str | None) -> PropertyAlias | None:
+        """That of an element that this one may stand in for, or of a type that this one derives from."""
+        schemas = self._contracts.schemas
+        aliases = [each for each in self._contracts.aliases if each.property == name]
+        fitting = (
+            [each for head in schemas.heads(element) for each in aliases if each.element == head] if element else []
+        )
+        fitting += [each for each in aliases if kind and each.type and schemas.derives(kind, each.type)]
+        return fitting[0] if fitting else None
 
     def select(self, alias: PropertyAlias, root: Element) -> Any:
         """The one node, or the value, that the alias leads to."""
@@ -59,6 +70,7 @@ class Properties:
         if len(kind.parts) == 1:
             part = part or kind.parts[0].name
             alias = alias or self._aliases.get((name, None, kind.parts[0].element, kind.parts[0].type))
+            alias = alias or self._inherited(name, kind.parts[0].element, None)
         if alias is None:
             raise _no_alias(name, kind.name, place)
         if part is None or part not in message.parts:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from msgspec.structs import replace
+
 from tassa.bpel.activities import Assign, Validate
 from tassa.bpel.declarations import WHOLE, Copy, Expression, PropertySpec, Variable, VariableSpec
 from tassa.bpel.thrown import ProcessFault, standard_fault
@@ -45,7 +47,14 @@ def compile_validate(activity: Validate, program: Program) -> Perform:
 
 
 def _compile(operation: Copy, program: Program) -> Operation:
-    return (compile_copy if operation.action == "copy" else compile_list_operation)(operation, program)
+    if operation.action != "copy":
+        return compile_list_operation(operation, program)
+    if operation.remove_missing and not operation.ignore_missing:
+        removal = replace(operation, source=None, action="remove")
+        return compile_copy(
+            operation, program, lambda frame, undo: compile_list_operation(removal, program)(frame, undo)
+        )
+    return compile_copy(operation, program)
 
 
 def _written_by(operation: Copy) -> Variable | None:

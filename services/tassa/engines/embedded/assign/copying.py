@@ -23,7 +23,8 @@ Operation: TypeAlias = Callable[[Frame, Undo], None]
 _Write: TypeAlias = Callable[[Frame, Item, Undo], None]
 
 
-def compile_copy(operation: Copy, program: Program) -> Operation:
+def compile_copy(operation: Copy, program: Program, if_missing: Operation | None = None) -> Operation:
+    """`if_missing` takes the place of the fault for a source that selects nothing."""
     select, write = compile_source(operation, program), _writer(operation, program)
 
     def perform(frame: Frame, undo: Undo) -> None:
@@ -35,6 +36,8 @@ def compile_copy(operation: Copy, program: Program) -> Operation:
             raise
         if len(items) == 1:
             write(frame, items[0], undo)
+        elif if_missing and not items:
+            if_missing(frame, undo)
         elif items or not operation.ignore_missing:
             raise not_one(operation.source, len(items))
 

@@ -21,6 +21,7 @@ from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.rewriting import significant
 from tassa.xml.nodes import prefixes_at
 from tassa.xml.parser import Element
+from tassa.xml.values import as_number
 
 _LONGEST_CREATED_LIST = 100_000
 
@@ -127,6 +128,7 @@ def _selector(
     def position_of(frame: Frame, predicate: str, count: int) -> int | None:
         text = predicate.replace("last ( )", str(count)).removeprefix("position ( ) = ")
         value = CompiledExpression(replace(path, text=text), program, query=True).evaluate(frame)
+        value = as_number(value) if isinstance(value, str) else value  # a variable of a wide type, such as xsd:long
         return (
             int(value) if isinstance(value, float) and value.is_integer() and value <= _LONGEST_CREATED_LIST else None
         )
