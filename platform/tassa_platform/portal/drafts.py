@@ -4,21 +4,31 @@ A key that the page has no input for, or whose value an input would change, trav
 """
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tassa.contracts.fields import Data
 from tassa.errors import InputError
 from tassa_platform.portal import message_forms
 from tassa_platform.portal.jobs.fields import Field
-from tassa_platform.portal.jobs.survey import Operation
+from tassa_platform.portal.jobs.survey import EXCHANGES, Operation
 from tassa_platform.portal.jobs.trials import Trial
 
 Posted = Mapping[str, str]
-Operations = Mapping[str, Operation]
+Operations = Mapping[str, Mapping[str, Operation]]
 
-TEST_LINES = ("template", "known_defect")
-CALL_LINES = ("expect_fault", "within", "expect_timeout")
+TEST_LINES = ("description", "template", "known_defect", "data")
+STEP_LINES = {
+    "call": ("call", "expect_fault", "within", "expect_timeout", "xpath"),
+    "await": ("await", "fault", "within", "expect_timeout", "xpath"),
+    "variable": ("variable", "xpath", "expect"),
+    "path": ("activity", "count", "activities", "state"),
+    "expression": ("assert",),
+    "wait": ("wait",),
+}
+#: The kinds whose lines stand under `assert`, and the keys that have one item to a line.
+_SUBJECTS = ("variable", "path")
+_LISTS = {"xpath", "activities"}
 
 
 @dataclass
@@ -64,7 +74,7 @@ class MessageDraft:
 
 @dataclass
 class StepDraft:
-    """`kind` is `call`, `assert` for one on a variable, or `other`. `lines` are the keys that are edited as text."""
+    """`kind` is one of `STEP_LINES`, or `other`. `lines` are the keys that are edited as text."""
 
     kind: str
     lines: dict[str, str] = field(default_factory=dict)
@@ -76,37 +86,49 @@ class StepDraft:
     @classmethod
     def of(cls, value: Mapping[str, Data], operations: Operations) -> "StepDraft":
         kept = dict(value)
-        if operation := operations.get(kept.get("call", "")):
-            lines = _take_lines(kept, ("call", *CALL_LINES)) | _take_xpaths(kept)
-            messages = {key: MessageDraft.taken_from(kept, key, fields) for key, fields in _messages(operation)}
-            return cls("call", lines, {key: each for key, each in messages.items() if each}, kept, operation)
-        if isinstance(subject := kept.get("assert"), dict) and "variable" in subject:
-            subject = dict(subject)
-            lines = _take_lines(subject, ("variable",)) | _take_xpaths(subject)
-            if isinstance(subject.get("expect"), str) and subject["expect"]:
-                lines["expect"] = subject.pop("expect")
-            if not subject:
-                return cls("assert", lines, kept={key: each for key, each in kept.items() if key != "assert"})
+        for kind, target in targets_of(value):
+            if operation := operations[kind].get(target):
+                taken = {key: MessageDraft.taken_from(kept, key, fields) for key, fields in operation.messages.items()}
+                messages = {key: each for key, each in taken.items() if each}
+                return cls(kind, _take_lines(kept, STEP_LINES[kind]), messages, kept, operation)
+        if isinstance(kept.get("assert"), dict):
+            for kind in _SUBJECTS:
+                subject = dict(kept["assert"])
+                if (lines := _take_lines(subject, STEP_LINES[kind])) and not subject:
+                    return cls(kind, lines, kept={key: each for key, each in kept.items() if key != "assert"})
+        for kind in ("expression", "wait"):
+            if lines := _take_lines(kept, STEP_LINES[kind]):
+                return cls(kind, lines, kept=kept)
         return cls("other", kept=kept)
 
     @classmethod
     def read(cls, posted: Posted, name: str, operations: Operations) -> "StepDraft":
         kind, kept = posted[f"{name}.kind"], _kept(posted, f"{name}.kept")
-        if kind == "assert":
-            return cls(kind, _read_lines(posted, name, ("variable", "xpath", "expect")), kept=kept)
-        if kind == "call" and (operation := operations.get(posted.get(f"{name}.call", ""))):
-            lines = _read_lines(posted, name, ("call", *CALL_LINES, "xpath"))
-            messages = {key: MessageDraft.read(posted, f"{name}.{key}", fields) for key, fields in _messages(operation)}
-            return cls(kind, lines, {key: each for key, each in messages.items() if each}, kept, operation)
-        return cls("other", kept=kept)
+        lines = _read_lines(posted, name, STEP_LINES.get(kind, ()))
+        if kind not in EXCHANGES:
+            return cls(kind if lines else "other", lines, kept=kept)
+        if not (operation := operations[kind].get(lines[kind])):
+            raise InputError("the form is damaged; load the page again")
+        given = {key: MessageDraft.read(posted, f"{name}.{key}", fields) for key, fields in operation.messages.items()}
+        return cls(kind, lines, {key: each for key, each in given.items() if each}, kept, operation)
+
+    @property
+    def target(self) -> str:
+        return self.lines.get(self.kind, "")
+
+    @property
+    def expected(self) -> str:
+        return "Expected output" if self.kind == "call" else "Expected message"
 
     def value(self) -> dict[str, Data]:
-        given: dict[str, Data] = {key: self.lines[key] for key in ("call",) if key in self.lines}
+        given: dict[str, Data] = {self.kind: self.target} if self.kind in EXCHANGES else {}
         given |= {key: message.value for key, message in self.messages.items()} | self.lines
-        xpaths = [line.strip() for line in self.lines.get("xpath", "").split("\n") if line.strip()]
-        given["xpath"] = xpaths[0] if len(xpaths) == 1 else xpaths
-        given = {key: each for key, each in given.items() if each}
-        return ({"assert": given} if self.kind == "assert" else given) | self.kept
+        for key in _LISTS & given.keys():
+            items = [line.strip() for line in given[key].split("\n") if line.strip()]
+            given[key] = items[0] if key == "xpath" and len(items) == 1 else items
+        # A step that was left blank keeps its kind, so that saving it says what it lacks.
+        given = {key: each for key, each in given.items() if each or key in ("assert", "wait")}
+        return ({"assert": given} if self.kind in _SUBJECTS else given) | self.kept
 
 
 @dataclass
@@ -141,10 +163,8 @@ def typed_text(posted: Posted, name: str) -> str:
     return text if text.strip() else ""
 
 
-def _messages(operation: Operation) -> Iterator[tuple[str, Sequence[Field]]]:
-    yield "with", operation.request
-    if operation.reply is not None:
-        yield "expect", operation.reply
+def targets_of(step: Mapping[str, Data]) -> list[tuple[str, str]]:
+    return [(kind, step[kind]) for kind in EXCHANGES if isinstance(step.get(kind), str)]
 
 
 def _is_line(value: Data) -> bool:
@@ -152,15 +172,14 @@ def _is_line(value: Data) -> bool:
 
 
 def _take_lines(source: dict[str, Data], keys: Sequence[str]) -> dict[str, str]:
-    return {key: source.pop(key) for key in keys if _is_line(source.get(key))}
-
-
-def _take_xpaths(source: dict[str, Data]) -> dict[str, str]:
-    xpaths = source["xpath"] if isinstance(source.get("xpath"), list) else [source.get("xpath")]
-    if not all(map(_is_line, xpaths)):
-        return {}
-    del source["xpath"]
-    return {"xpath": "\n".join(xpaths)}
+    lines = {}
+    for key in keys:
+        value = source.get(key)
+        items = value if key in _LISTS and isinstance(value, list) else [value]
+        if items and all(_is_line(item) or (key == "expect" and item and isinstance(item, str)) for item in items):
+            lines[key] = "\n".join(items)
+            del source[key]
+    return lines
 
 
 def _read_lines(posted: Posted, name: str, keys: Sequence[str]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from django.urls import include, path
 
 from tassa_platform.portal.views import (
     accounts,
+    analyses,
     entries,
     files,
     projects,
@@ -56,10 +57,12 @@ _project = [
         for action, view in (("yaml", entries.edit_yaml), ("delete", entries.delete))
     ),
     path("runs/", runs.project_runs, name="project-runs"),
+    path("analyses/", analyses.start, name="analyses"),
     path("trends/", trends.trends, name="trends"),
 ]
 _run = [
     path("", runs.run_page, name="run"),
+    path("save/", analyses.save_tests, name="run-save"),
     path("coverage/", runs.coverage, name="run-coverage"),
     path("requirements/", runs.requirements, name="run-requirements"),
     path("data/", runs.data, name="run-data"),

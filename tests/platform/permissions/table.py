@@ -59,7 +59,7 @@ API = {
         for name in ("detail", "case", "cases", "html", "junit", "outline", "progress", "report")
     },
     "api:run-comparison": on("run", "against={run}", get=V),
-    **{f"api:run-{name}": on("run", post=M) for name in ("accept", "cancel", "rerun", "trial")},
+    **{f"api:run-{name}": on("run", post=M) for name in ("accept", "cancel", "rerun", "save", "trial")},
     "api:webhook-list": on(get=O, post=O),
     "api:webhook-detail": on("webhook", get=O, delete=O),
     "api:webhook-notices": on("webhook", get=O),
@@ -87,9 +87,10 @@ SOAP = {
         "listProjects": (V, None),
         "uploadProject": (M, None),
         "downloadProject": (V, "project"),
-        **dict.fromkeys(("uploadRevision", "saveTemplate", "saveTest", "saveSet", "startRun"), (M, "project")),
+        **dict.fromkeys(("uploadRevision", "saveTemplate", "saveTest", "saveSet"), (M, "project")),
+        **dict.fromkeys(("startRun", "startAnalysis"), (M, "project")),
         **dict.fromkeys(("getRun", "getResults", "getReport"), (V, "run")),
-        **dict.fromkeys(("cancelRun", "rerunFailures"), (M, "run")),
+        **dict.fromkeys(("cancelRun", "rerunFailures", "saveFoundTests"), (M, "run")),
     },
 }
 
@@ -101,6 +102,8 @@ PAGES = {
         for name in ("project", "files", "revision", "templates", "project-runs")
     },
     **{f"portal:{name}": on("project", get=V) for name in ("revisions", "check", "download", "tests", "trends")},
+    "portal:analyses": on("project", get=V, post=M),
+    "portal:run-save": on("run", post=M),
     "portal:project-delete": on("project", post=M),
     "portal:file": on("project", "path=tassa.yaml", get=V, post=M),
     "portal:template-step-remove": on("project", "name=one", post=M),

@@ -5,6 +5,7 @@ from urllib.parse import urljoin
 from lxml import html
 
 from tassa_platform.projects.sample import sample_files
+from tassa_platform.runs.execution import drain
 
 
 def words(element):
@@ -61,7 +62,9 @@ class Page:
         buttons = [each for each in self.root.iter("button") if (each.get("aria-label") or words(each)) == name]
         assert buttons, f"no button '{name}' in: {self.text}"
         button = buttons[nth]
-        form = next(button.iterancestors("form"))
+        form = (
+            self.root.get_element_by_id(owner) if (owner := button.get("form")) else next(button.iterancestors("form"))
+        )
         areas, data = {each.name for each in form.iter("textarea")}, {}
         for key, value in [*form.form_values(), (button.get("name"), button.get("value", ""))]:
             if key:
@@ -71,6 +74,12 @@ class Page:
         url = urljoin(self.url, button.get("formaction") or form.get("action") or "")
         send = self.client.post if form.method == "POST" else self.client.get
         return Page(self.client, send(url, data | self.uploads, follow=True))
+
+
+def finished(page):
+    """The same page, once all runs have ended."""
+    drain()
+    return Page.at(page.client, page.url)
 
 
 def grapes_without_tests():

@@ -2,9 +2,8 @@ from lxml import etree
 
 from tassa_platform.projects.entries import put_entry
 from tassa_platform.projects.saving import save
-from tassa_platform.runs.execution import drain
 from tests.platform.greeter import YAML, greeting_test
-from tests.platform.portal.surfing import Page
+from tests.platform.portal.surfing import finished
 
 STORIES = b"""requirements: {"1": Greets, "1.1": Greets by name, "2": Says goodbye}
 tests:
@@ -15,11 +14,6 @@ tests:
 sets:
   nightly: {tests: [table], require: ["pass_rate > 90"]}
 """
-
-
-def finished(page):
-    drain()
-    return Page.at(page.client, page.url)
 
 
 def test_a_run_is_watched_until_it_ends(greeter, visit):

@@ -1,10 +1,13 @@
+import pytest
+
 from tassa_platform.projects.entries import entries_of, entry_of, put_entry
 from tassa_platform.projects.sample import create_sample
-from tassa_platform.projects.saving import save
+from tassa_platform.projects.saving import create_project, save
 from tassa_platform.runs.execution import drain
 from tassa_platform.runs.lifecycle import start_run
 from tests.platform.greeter import greeting_test
 from tests.platform.portal.surfing import Page
+from tests.reports.processes import HOLD, shop
 
 
 def entry(project, name, kind="tests"):
@@ -66,11 +69,45 @@ def test_what_the_forms_cannot_hold_survives_an_edit(member, greeter, visit):
 
 
 def test_steps_are_added_moved_and_removed(greeter, visit):
-    page = visit(greeter, "tests/edit/?name=greets").press("Add a call of").fill({"s1.with.0-0": "second"})
+    page = visit(greeter, "tests/edit/?name=greets").press("Add the step").fill({"s1.with.0-0": "second"})
 
     page.press("Move step 2 up").press("Remove step 2").press("Save")
 
     assert entry(greeter, "greets") == {"steps": [{"call": "Greeter.greet", "with": {"text": "second"}}]}
+
+
+def test_a_story_with_a_callback_a_wait_and_assertions_on_its_path_is_written_in_forms(member, visit):
+    files = shop(HOLD)
+    files["shop.wsdl"] = files["shop.wsdl"].replace(
+        b'<output message="t:order"/>\n    <fault name="soldOut" message="t:order"/>', b""
+    )
+    files["shop.bpel"] = files["shop.bpel"].replace(b' outputVariable="order"', b"")
+    project = create_project(member.actor, "shop", files | {"items.csv": b"item\ntea\n"})
+    page = visit(project, "tests/edit/").fill({"Name": "held", "Data table": "items.csv"})
+    page.fill({"item": "${row.item}", "count": "2"})
+    for step in ("await:stock.hold", "wait", "path", "expression"):
+        page = page.fill({"Step to add": step}).press("Add the step")
+    page.fill({"s1.expect.0-0": "tea", "Time": "5m", "Expression that is true": "hold.count == 2"})
+    page.fill({"s3.activities": "take\nhold", "State of the instance": "completed"})
+
+    page = page.press("Save")
+
+    assert entry(project, "held")["steps"][1:] == [
+        {"await": "stock.hold", "expect": {"item": "tea"}},
+        {"wait": "5m"},
+        {"assert": {"activities": ["take", "hold"], "state": "completed"}},
+        {"assert": "hold.count == 2"},
+    ]
+    assert "This stays as it is" not in page.text
+    assert [(case.name, case.verdict) for case in ran(member, project).cases.all()] == [("held[1]", "pass")]
+
+
+@pytest.mark.parametrize("kind", ["wait", "path", "expression"])
+def test_a_step_that_is_left_blank_is_refused(greeter, visit, kind):
+    page = visit(greeter, "tests/edit/?name=greets").fill({"Step to add": kind}).press("Add the step").press("Save")
+
+    assert page.texts("//*[@role='alert']")
+    assert greeter.revisions.count() == 1
 
 
 def test_a_new_test_does_not_take_the_place_of_another(greeter, visit):

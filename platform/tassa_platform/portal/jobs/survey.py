@@ -1,12 +1,14 @@
 """What the test editor must know of a project, and a message turned from a form into XML and back."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from random import Random
 
 from msgspec import Struct
 
 from tassa.adapters.protocol import Shape
 from tassa.bpel.activities import Scope
+from tassa.bpel.process import Process
 from tassa.contracts.fields import Data
 from tassa.contracts.message_shape import MessageShape
 from tassa.errors import InputError, Place
@@ -21,80 +23,106 @@ from tassa_platform.portal.jobs.fields import Field, form_fields
 from tassa_platform.portal.jobs.xml_text import message_xml
 
 TYPED = Place("the form")
+#: The kinds of step that have a target, each with its keys for the request and for the reply.
+EXCHANGES = {"call": ("with", "expect"), "await": ("expect", "reply")}
 
 
 class Operation(Struct, frozen=True):
-    """`reply` is None for a one-way operation. A message with no fields is written as text."""
+    """`messages` are by the keys of a step that hold them. One with no fields is written as text."""
 
-    request: tuple[Field, ...]
-    reply: tuple[Field, ...] | None
+    messages: dict[str, tuple[Field, ...]]
     faults: tuple[str, ...]
 
 
 class Survey(Struct, frozen=True):
-    """`targets` are all that a test can call, the likeliest first. `operations` has those that were asked for.
+    """`targets` are all that a test can `call` or `await`, the likeliest first. `operations` has those asked for.
 
     `story` is the SVG of the test's sequence diagram, if it is more than one call.
     """
 
-    targets: tuple[str, ...]
-    operations: dict[str, Operation]
+    targets: dict[str, tuple[str, ...]]
+    operations: dict[str, dict[str, Operation]]
     variables: tuple[str, ...]
+    activities: tuple[str, ...]
     prefixes: tuple[str, ...]
     story: str
 
 
-def survey(files: Files, wanted: Collection[str], test: str) -> Survey:
+def survey(files: Files, wanted: Collection[tuple[str, str]], test: str) -> Survey:
+    """`wanted` are kinds of step, each with its target. One that names nothing is left out."""
     project = load_project(files)
-    targets = tuple(dict.fromkeys(_targets(project)))
-    operations = {label: _operation(target_of(project, label)) for label in {*wanted, *targets[:1]} if label in targets}
-    story = stories(project, [test]).get(test, "")
+    processes = sorted(project.composition.processes.values(), key=lambda process: -len(process.activities))
+    targets = {"call": _once(_called(project, processes)), "await": _once(_awaited(project, processes))}
+    operations: dict[str, dict[str, Operation]] = {kind: {} for kind in EXCHANGES}
+    for kind, label in {*wanted, *(("call", label) for label in targets["call"][:1])}:
+        with suppress(InputError):
+            operations[kind][label] = _operation(project, kind, label)
+    scopes = (each for process in processes for each in process.scope.walk() if isinstance(each, Scope))
     return Survey(
-        targets, operations, tuple(dict.fromkeys(_variables(project))), tuple(sorted(project.prefixes)), story
+        targets,
+        operations,
+        _once(variable.name for scope in scopes for variable in scope.variables),
+        _once(ref.label for process in processes for ref in process.activities),
+        tuple(sorted(project.prefixes)),
+        stories(project, [test]).get(test, ""),
     )
 
 
-def as_xml(files: Files, target: str, key: str, value: Data) -> str:
+def as_xml(files: Files, kind: str, target: str, key: str, value: Data) -> str:
     """An empty message becomes a sample, which shows the namespaces and the order."""
-    shape = shape_of(load_project(files), target, key)
+    shape = shape_of(load_project(files), kind, target, key)
     return message_xml(shape.build(value) if value else shape.generate(Random(0)))
 
 
-def as_mapping(files: Files, target: str, key: str, text: str) -> dict[str, Data]:
-    shape = shape_of(load_project(files), target, key)
+def as_mapping(files: Files, kind: str, target: str, key: str, text: str) -> dict[str, Data]:
+    shape = shape_of(load_project(files), kind, target, key)
     return shape.data(shape.build(text))
 
 
-def target_of(project: Project, label: str) -> Target:
-    return project.targets.called(Node(label, TYPED))
-
-
-def shape_of(project: Project, target: str, key: str) -> Shape:
-    """That of a call's `with` or `expect`."""
-    operation = target_of(project, target).operation
-    if shape := operation.request if key == "with" else operation.reply:
+def shape_of(project: Project, kind: str, target: str, key: str) -> Shape:
+    """That of the message under a key of a `call` or an `await`."""
+    if shape := _shapes(_target(project, kind, target), kind).get(key):
         return shape
     raise InputError(f"{target} is one-way, so it has no reply")
 
 
-def fields_of(shape: Shape) -> tuple[Field, ...]:
-    return form_fields(shape) if isinstance(shape, MessageShape) else ()
+def _target(project: Project, kind: str, label: str) -> Target:
+    node = Node(label, TYPED)
+    return project.targets.called(node) if kind == "call" else project.targets.played(node, label)
 
 
-def _operation(target: Target) -> Operation:
-    operation = target.operation
-    reply = fields_of(operation.reply) if operation.reply else None
-    return Operation(fields_of(operation.request), reply, tuple(map(local_name, operation.faults)))
+def _shapes(target: Target, kind: str) -> dict[str, Shape]:
+    shapes = zip(EXCHANGES[kind], (target.operation.request, target.operation.reply), strict=True)
+    return {key: shape for key, shape in shapes if shape}
 
 
-def _targets(project: Project) -> Iterator[str]:
-    for process in sorted(project.composition.processes.values(), key=lambda process: -len(process.activities)):
+def _operation(project: Project, kind: str, label: str) -> Operation:
+    target = _target(project, kind, label)
+    messages = {
+        key: form_fields(shape) if isinstance(shape, MessageShape) else ()
+        for key, shape in _shapes(target, kind).items()
+    }
+    return Operation(messages, tuple(map(local_name, target.operation.faults)))
+
+
+def _called(project: Project, processes: Sequence[Process]) -> Iterator[str]:
+    for process in processes:
         yield from (f"{process.name}.{message.operation.name}" for message in (*process.starts, *process.inbound))
     for name, entry in project.services.items():
         yield from (f"{name}.{operation}" for operation in entry.service.operations)
 
 
-def _variables(project: Project) -> Iterator[str]:
-    for process in sorted(project.composition.processes.values(), key=lambda process: -len(process.activities)):
-        scopes = (activity for activity in process.scope.walk() if isinstance(activity, Scope))
-        yield from (variable.name for scope in scopes for variable in scope.variables)
+def _awaited(project: Project, processes: Sequence[Process]) -> Iterator[str]:
+    for process in processes:
+        for invoke in process.invokes:
+            label = f"{invoke.partner}.{invoke.request.operation.name}"
+            try:
+                yield _target(project, "await", label).label
+            except InputError:
+                yield f"{process.name}.{label}"
+    for name, entry in project.services.items():
+        yield from (f"{name}.{operation}" for operation in entry.service.operations if entry.listen is not None)
+
+
+def _once(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))

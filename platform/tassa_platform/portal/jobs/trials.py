@@ -107,7 +107,7 @@ def accepting(files: Files, test: str, steps: Sequence[StepResult]) -> dict[str,
     if call.fault:
         found[0]["expect_fault"] = call.fault
     else:
-        shape = shape_of(project, call.target, "expect")
+        shape = shape_of(project, "call", call.target, "expect")
         found[0]["expect"] = _literal(shape.data(shape.build(call.response)) or call.response)
     return value  # type: ignore[no-any-return]
 

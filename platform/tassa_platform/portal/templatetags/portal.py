@@ -11,6 +11,7 @@ from django.utils.timesince import timesince
 
 from tassa.reports.html import text
 from tassa.reports.html.shell import pill
+from tassa.shards.analyses.kinds import ANALYSES
 from tassa_platform.runs.models import Kind, Run, Status, StoredCase
 
 register = template.Library()
@@ -24,6 +25,13 @@ _SECTIONS = {
     "Labs": "labs:list",
     "Usage": "billing:usage",
     "Settings": "portal:members",
+}
+_OUTCOMES: dict[tuple[str, str], str] = {
+    (Kind.GENERATE, "pass"): "written",
+    (Kind.GENERATE, "fail"): "no test",
+    (Kind.EXPLORE, "pass"): "nothing found",
+    (Kind.EXPLORE, "fail"): "defects found",
+    (Kind.MUTATE, "pass"): "scored",
 }
 
 
@@ -60,7 +68,14 @@ def percent(value: float | str | None) -> str:
 def standing(run: Run) -> str:
     if run.status != Status.FINISHED:
         return pill(run.status, "accent" if run.is_open else "")
-    return pill("finished" if run.kind != Kind.TEST and run.verdict == "pass" else run.verdict, run.verdict)
+    return pill(_OUTCOMES.get((run.kind, run.verdict), run.verdict), run.verdict)
+
+
+@register.filter
+def progress(run: Run) -> str:
+    if run.kind == Kind.TEST:
+        return f"{run.done} of {run.total} cases"
+    return f"{run.done} of {run.total} {ANALYSES[run.kind].unit}" if run.total else "Planning" * run.is_open
 
 
 @register.filter

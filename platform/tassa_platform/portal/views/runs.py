@@ -5,26 +5,30 @@ from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.conf import settings
 from django.db.models import F, Q, QuerySet
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404
+from markupsafe import Markup
 from msgspec.structs import replace
 
 from tassa.events.results import CaseResult, RunResult
 from tassa.reports.diagram.outline import Outline
 from tassa.reports.html import views
+from tassa.reports.html.analyses import SHOWINGS
 from tassa.reports.html.page import run_document
 from tassa.reports.junit import junit_report
-from tassa.runner.planning import Selection
 from tassa.shards.confinement import confined
 from tassa_platform.billing.usage import cost_of_run
+from tassa_platform.portal.adopting import FILES
+from tassa_platform.portal.jobs.adoption import adopted_names
 from tassa_platform.portal.jobs.diagrams import diagrams
 from tassa_platform.portal.pages import Visit, reported_on, tenant_page
-from tassa_platform.projects.models import Project, Revision
+from tassa_platform.portal.run_forms import TestsForm
+from tassa_platform.projects.models import Project
 from tassa_platform.runs import lifecycle
-from tassa_platform.runs.models import EngineChoice, Kind, Run, StoredCase
+from tassa_platform.runs.analyses import report_of
+from tassa_platform.runs.models import Kind, Run, Status, StoredCase
 from tassa_platform.runs.packing import unpack
 from tassa_platform.runs.results import run_result
 from tassa_platform.runs.waiting import why_waiting
@@ -41,36 +45,6 @@ _FILTERS = {
 }
 
 
-class StartForm(forms.Form):
-    """Each field has a default, so that a lone button starts a run too."""
-
-    what = forms.ChoiceField(label="What to run", required=False)
-    engine = forms.ChoiceField(
-        choices=EngineChoice.choices, required=False, help_text="ODE runs on a lab, which is paid by the second."
-    )
-    seed = forms.IntegerField(
-        min_value=0,
-        max_value=2**31 - 1,
-        initial=0,
-        required=False,
-        help_text="Decides generated values, noise and the order of parallel branches.",
-    )
-    environment = forms.CharField(required=False, help_text="Switches the addresses of live services.")
-    on_lab = forms.BooleanField(label="Run on a lab of our own", required=False)
-
-    def __init__(self, *arguments: Any, revision: Revision, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        groups = {
-            kind.capitalize(): [(f"{kind}:{name}", name) for name in revision.contents[kind]]
-            for kind in ("sets", "tests")
-        }
-        self.fields["what"].choices = [("", "All tests"), *(each for each in groups.items() if each[1])]  # type: ignore[attr-defined]
-
-    def selection(self) -> Selection:
-        kind, _, name = self.cleaned_data["what"].partition(":")
-        return Selection(sets=(name,)) if kind == "sets" else Selection(tests=(name,) if name else ())
-
-
 @tenant_page(SECTION)
 def run_list(visit: Visit) -> HttpResponse:
     page = visit.page_of(listed(visit.actor.tenant.runs.select_related("project")))
@@ -81,21 +55,10 @@ def run_list(visit: Visit) -> HttpResponse:
 def project_runs(visit: Visit, pk: UUID) -> HttpResponse:
     project = visit.actor.get(Project, pk)
     head = project.head
-    form = visit.form(StartForm, revision=head)
+    form = visit.form(TestsForm, revision=head)
     if form.is_valid():
         with reported_on(form):
-            given = form.cleaned_data
-            engine, seed = given["engine"] or EngineChoice.EMBEDDED, given["seed"] or 0
-            started = lifecycle.start_run(
-                visit.actor,
-                head,
-                form.selection(),
-                engine=engine,
-                seed=seed,
-                environment=given["environment"] or None,
-                on_lab=given["on_lab"],
-                origin=ORIGIN,
-            )
+            started = lifecycle.start_run(visit.actor, head, form.selection(), origin=ORIGIN, **form.settings())
             return visit.go("run", started.pk)
     page = visit.page_of(listed(project.runs.all()))
     return visit.show("projects/runs", project=project, page=page, runs=page, form=form)
@@ -104,6 +67,8 @@ def project_runs(visit: Visit, pk: UUID) -> HttpResponse:
 @tenant_page(SECTION)
 def run_page(visit: Visit, pk: UUID) -> HttpResponse:
     run = run_of(visit, pk)
+    if run.kind != Kind.TEST:
+        return _analysis_page(visit, run)
     chosen = visit.request.GET.get("show", "all")
     cases = run.cases.defer("data").filter(_FILTERS.get(chosen, Q())).alias(wrong=WRONG).order_by("-wrong", "position")
     context: dict[str, Any] = {"page": visit.page_of(cases, 100), "chosen": chosen, "filters": list(_FILTERS)}
@@ -185,8 +150,10 @@ def junit(visit: Visit, pk: UUID) -> FileResponse:
 
 @tenant_page(SECTION)
 def html(visit: Visit, pk: UUID) -> FileResponse:
-    run = run_of(visit, pk, kind=Kind.TEST)
-    return _download(run, "html", run_document(run_result(run), diagrams_of(run)).encode())
+    run = run_of(visit, pk)
+    if run.kind == Kind.TEST:
+        return _download(run, "html", run_document(run_result(run), diagrams_of(run)).encode())
+    return _download(run, "html", SHOWINGS[run.kind].document(report_of(run), diagrams_of(run)).encode())
 
 
 def listed(runs: QuerySet[Run]) -> QuerySet[Run]:
@@ -203,6 +170,26 @@ def diagrams_of(run: Run) -> tuple[Outline, ...]:
 
 def show_run(visit: Visit, template: str, run: Run, **context: Any) -> HttpResponse:
     return visit.show(template, run=run, cost=cost_of_run(run.tenant, run.pk), currency=settings.CURRENCY, **context)
+
+
+def _analysis_page(visit: Visit, run: Run) -> HttpResponse:
+    if run.status != Status.FINISHED or run.problem:
+        return show_run(visit, "runs/analysis", run, waiting=why_waiting(run))
+    report = report_of(run)
+    saved = confined(adopted_names, dict(run.project.head.files()), report.yaml) if run.kind in FILES else {}
+    actions = {name: _saving(visit, run, name, saved_as) for name, saved_as in saved.items()}
+    blocks = SHOWINGS[run.kind].blocks(report, diagrams_of(run), actions)
+    return show_run(visit, "runs/analysis", run, blocks=blocks, unsaved=None in saved.values())
+
+
+def _saving(visit: Visit, run: Run, name: str, saved_as: str | None) -> Markup:
+    if saved_as:
+        link = Markup('<a class="button small" href="{}" aria-label="Open the test {}">Open the test</a>')
+        return link.format(visit.url("test", run.project_id, name=saved_as), saved_as)
+    button = (
+        '<button class="small" form="save" name="test" value="{0}" aria-label="Save as test: {0}">Save as test</button>'
+    )
+    return Markup(button).format(name) if visit.actor.can_edit else Markup()
 
 
 def _brief_result(run: Run) -> RunResult:

@@ -1,7 +1,7 @@
 """The second layer: the list of tests, the editor of one, and sets."""
 
 import re
-from typing import Any
+from typing import Any, get_args
 from uuid import UUID
 
 from django import forms
@@ -14,11 +14,12 @@ from msgspec.structs import replace
 
 from tassa.contracts.fields import Data
 from tassa.errors import TassaError
+from tassa.events.trace import State
 from tassa.files import Files
 from tassa.runner.planning import Selection
 from tassa.shards.confinement import confined
-from tassa_platform.portal.drafts import StepDraft, TestDraft
-from tassa_platform.portal.jobs.survey import Survey, as_mapping, as_xml, survey
+from tassa_platform.portal.drafts import STEP_LINES, StepDraft, TestDraft, targets_of
+from tassa_platform.portal.jobs.survey import EXCHANGES, Survey, as_mapping, as_xml, survey
 from tassa_platform.portal.jobs.trials import Trial, accepting, try_assertion
 from tassa_platform.portal.pages import Visit, reported_on, tenant_page
 from tassa_platform.portal.views.entries import NamedForm, asked_for, save_entry
@@ -32,7 +33,7 @@ from tassa_platform.runs.models import Kind, StoredCase
 from tassa_platform.runs.packing import column_text
 from tassa_platform.tenants.models import Role
 
-_STEP_ACTION = re.compile(r"(\w+):s([0-9]{1,5})(?:\.(with|expect))?")
+_STEP_ACTION = re.compile(r"(\w+):s([0-9]{1,5})(?:\.(with|expect|reply))?")
 _RUNS_SEARCHED = 20
 
 
@@ -65,10 +66,10 @@ def edit_test(visit: Visit, pk: UUID) -> HttpResponse:
     if not visit.posted:
         entry = asked_for(visit, head, "tests")
         value = entry.value if entry else {"template": visit.request.GET.get("template", "")}
-        known = confined(survey, files, [step["call"] for step in value.get("steps") or () if "call" in step], name)
+        known = confined(survey, files, [each for step in value.get("steps") or () for each in targets_of(step)], name)
         draft = TestDraft.of(value, known.operations) if entry else _first_draft(value["template"], known)
     else:
-        known = confined(survey, files, [each for key, each in posted.items() if key.endswith(".call")], name)
+        known = confined(survey, files, _posted_targets(posted), name)
         draft, action = TestDraft.read(posted, known.operations), posted.get("action", "")
         if action not in ("save", "run"):
             form.errors.clear()
@@ -78,6 +79,12 @@ def edit_test(visit: Visit, pk: UUID) -> HttpResponse:
             with reported_on(form):
                 return _save(visit, project, form, draft, action == "run")
     context = {"form": form, "draft": draft, "survey": known, "templates": head.contents["templates"]}
+    context["suggestions"] = {
+        "variables": known.variables,
+        "activities": known.activities,
+        "states": get_args(State),
+        "tables": [path for path in files if path.lower().endswith((".csv", ".xlsx"))],
+    }
     return visit.show("tests/edit", project=project, name=name, story=Markup(known.story), tab="Tests", **context)
 
 
@@ -118,8 +125,14 @@ def edit_set(visit: Visit, pk: UUID) -> HttpResponse:
     return visit.show("tests/set", project=project, tab="Tests", **context)
 
 
+def _posted_targets(posted: dict[str, str]) -> list[tuple[str, str]]:
+    kind, _, target = posted.get("new", "").partition(":")
+    found = [(kind, target), *((key.rpartition(".")[2], each) for key, each in posted.items())]
+    return [each for each in found if each[0] in EXCHANGES]
+
+
 def _first_draft(template: str, known: Survey) -> TestDraft:
-    steps = [StepDraft.of({"call": target}, known.operations) for target in known.targets[:1]]
+    steps = [StepDraft.of({"call": target}, known.operations) for target in known.targets["call"][:1]]
     return TestDraft({"template": template}, steps, {})
 
 
@@ -133,17 +146,18 @@ def _save(visit: Visit, project: Project, form: NamedForm, draft: TestDraft, the
 
 
 def _edit(draft: TestDraft, action: str, posted: dict[str, str], known: Survey, files: Files, project: Project) -> None:
-    if action == "add-call":
-        draft.steps.append(StepDraft.of({"call": posted.get("new.call", "")}, known.operations))
-    elif action == "add-assert":
-        draft.steps.append(StepDraft("assert"))
+    kind, _, target = posted.get("new", "").partition(":")
+    if action == "add-assert":
+        draft.steps.append(StepDraft("variable"))
+    elif action == "add" and kind in STEP_LINES:
+        draft.steps.append(StepDraft.of({kind: target}, known.operations) if kind in EXCHANGES else StepDraft(kind))
     elif (match := _STEP_ACTION.fullmatch(action)) and int(match[2]) < len(draft.steps):
         verb, step, key = match[1], draft.steps[int(match[2])], match[3]
-        if verb == "try":
+        if verb == "try" and step.kind == "variable":
             step.trial = _trial(project, posted, step, files)
         elif verb == "switch" and key in step.messages:
             job = as_mapping if step.messages[key].is_text else as_xml
-            step.messages[key].switch(lambda value: confined(job, files, step.lines["call"], key, value))
+            step.messages[key].switch(lambda value: confined(job, files, step.kind, step.target, key, value))
         else:
             _rearrange(draft.steps, verb, int(match[2]))
 

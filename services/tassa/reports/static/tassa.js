@@ -40,7 +40,7 @@
       if (each.matches(".viewport")) {
         listActivities(each);
         frame(each);
-      } else if (each.querySelector(".cause")) centre(each, each.querySelector(".cause"));
+      } else if (each.querySelector("[data-cause]")) centre(each, each.querySelector("[data-cause]"));
     }
   }
 

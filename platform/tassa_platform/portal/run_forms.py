@@ -1,0 +1,79 @@
+"""The forms that start a run. Each field has a default, so that a lone button starts one too."""
+
+from typing import Any
+
+from django import forms
+
+from tassa.runner.planning import Selection
+from tassa.shards.analyses.kinds import ANALYSES
+from tassa_platform.projects.models import Revision
+from tassa_platform.runs.models import EngineChoice, Kind
+
+_LARGEST = 2**31 - 1
+
+
+class RunForm(forms.Form):
+    what = forms.ChoiceField(label="What to run", required=False)
+    seed = forms.IntegerField(min_value=0, max_value=_LARGEST, initial=0, required=False)
+
+    def __init__(self, *arguments: Any, revision: Revision, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        groups = {
+            kind.capitalize(): [(f"{kind}:{name}", name) for name in revision.contents[kind]]
+            for kind in ("sets", "tests")
+        }
+        self.fields["what"].choices = [("", "All tests"), *(each for each in groups.items() if each[1])]  # type: ignore[attr-defined]
+
+    def selection(self) -> Selection:
+        kind, _, name = self.cleaned_data.get("what", "").partition(":")
+        return Selection(sets=(name,)) if kind == "sets" else Selection(tests=(name,) if name else ())
+
+    def settings(self) -> dict[str, Any]:
+        """The keywords of `start_run`."""
+        return {"seed": self.cleaned_data["seed"] or 0}
+
+
+class TestsForm(RunForm):
+    __test__ = False  # not one of pytest's
+
+    engine = forms.ChoiceField(
+        choices=EngineChoice.choices, required=False, help_text="ODE runs on a lab, which is paid by the second."
+    )
+    environment = forms.CharField(required=False, help_text="One of the project's, to switch the services' addresses.")
+    on_lab = forms.BooleanField(label="Run on a lab of our own", required=False)
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.fields["seed"].help_text = "Decides generated values, noise and the order of parallel branches."
+
+    def settings(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        engine, environment = given["engine"] or EngineChoice.EMBEDDED, given["environment"] or None
+        return super().settings() | {"engine": engine, "environment": environment, "on_lab": given["on_lab"]}
+
+
+class AnalysisForm(RunForm):
+    """Of the fields below, it keeps those that are options of its kind."""
+
+    source = forms.ChoiceField(
+        label="From",
+        required=False,
+        choices=[("", "Processes, or else contracts"), ("process", "Processes"), ("contract", "Contracts")],
+    )
+    budget = forms.IntegerField(
+        min_value=1, max_value=_LARGEST, required=False, help_text="The most cases to run. Empty for the default."
+    )
+    min_score = forms.FloatField(
+        label="Least score, in %", min_value=0, max_value=100, required=False, help_text="Below it, the run fails."
+    )
+
+    def __init__(self, *arguments: Any, kind: str, **options: Any) -> None:
+        super().__init__(*arguments, auto_id=f"{kind}-%s", **options)
+        self.kind, self.options = kind, ANALYSES[kind].options.__struct_fields__
+        self.fields["what"].label = "Start from" if kind == Kind.EXPLORE else "Tests to score"
+        kept = {"seed", *self.options, *(() if kind == Kind.GENERATE else ("what",))}
+        self.fields = {name: field for name, field in self.fields.items() if name in kept}
+
+    def settings(self) -> dict[str, Any]:
+        given = {name: value for name in self.options if (value := self.cleaned_data.get(name)) not in (None, "")}
+        return super().settings() | {"kind": self.kind, "options": given}

@@ -1,0 +1,48 @@
+"""Generate, explore and mutate: starting one, and saving the tests that it wrote."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+
+from tassa.shards.analyses.kinds import ANALYSES
+from tassa_platform.portal.adopting import FILES, adopt_tests
+from tassa_platform.portal.pages import Visit, reported_on, tenant_page
+from tassa_platform.portal.run_forms import AnalysisForm
+from tassa_platform.portal.views.runs import ORIGIN, SECTION, listed, run_of
+from tassa_platform.projects.models import Project
+from tassa_platform.runs.lifecycle import start_run
+from tassa_platform.runs.models import Kind
+from tassa_platform.tenants.models import Role
+
+_PURPOSES = {
+    Kind.GENERATE: "Writes a small suite that reaches every branch and handler, with inputs and the partners' replies.",
+    Kind.EXPLORE: "Tries every fault at every call, and invalid inputs, and shows what breaks. It needs no tests.",
+    Kind.MUTATE: "Plants small defects in the process, and shows those that none of your tests notices.",
+}
+
+
+@tenant_page("Projects", write=Role.MEMBER)
+def start(visit: Visit, pk: UUID) -> HttpResponse:
+    project = visit.actor.get(Project, pk)
+    head, posted = project.head, visit.request.POST
+    cards = [
+        (AnalysisForm(posted if posted.get("kind") == kind else None, revision=head, kind=kind), purpose)
+        for kind, purpose in _PURPOSES.items()
+        if kind in ANALYSES
+    ]
+    for form, _ in cards:
+        if form.is_valid():
+            with reported_on(form):
+                run = start_run(visit.actor, head, form.selection(), origin=ORIGIN, **form.settings())
+                return visit.go("run", run.pk)
+    page = visit.page_of(listed(project.runs.exclude(kind=Kind.TEST)))
+    return visit.show("projects/analyses", project=project, cards=cards, page=page, runs=page)
+
+
+@tenant_page(SECTION, None, Role.MEMBER)
+def save_tests(visit: Visit, pk: UUID) -> HttpResponse:
+    run = run_of(visit, pk)
+    with visit.attempt():
+        adopt_tests(visit.actor, run, visit.request.POST.getlist("test"))
+        return visit.go("run", pk, done=f"Saved in {FILES[run.kind]}.")
+    return visit.go("run", pk)

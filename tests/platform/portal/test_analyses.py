@@ -1,0 +1,49 @@
+from tassa_platform.portal.jobs.adoption import adopt, adopted_names
+from tests.platform.greeter import FILES
+from tests.platform.portal.surfing import finished
+
+WRITTEN = """# Written for you.
+dialect: standard
+tests:
+  greets:
+    steps: [{wait: 1s}]  # observed
+  other:
+    steps: [{wait: 2s}]
+"""
+PATH = "generated.tassa.yaml"
+
+
+def test_mutate_is_started_watched_and_shown_on_the_diagram(greeter, visit):
+    page = visit(greeter, "analyses/").fill({"Least score, in %": "10"}).press("Mutate")
+    assert "Planning" in page.text
+
+    page = finished(page)
+
+    assert page.texts("//h1") == ["Mutate scored"]
+    assert greeter.runs.get().options == {"min_score": 10}
+    assert page.root.xpath("//svg[@class='diagram']")
+    assert b"Mutation score" in page.follow("HTML report").download
+    assert "Mutate" in visit(greeter, "analyses/").texts("//tbody//th/a")
+
+
+def test_a_cancelled_analysis_has_no_report(greeter, visit):
+    page = visit(greeter, "analyses/").press("Mutate").press("Cancel")
+
+    assert page.texts("//h1") == ["Mutate cancelled"]
+    assert "Score" not in page.text
+
+
+def test_an_analysis_that_cannot_do_its_job_says_why(grapes, visit):
+    page = visit(grapes, "analyses/").press("Mutate")
+
+    assert "no test" in finished(page).text or "no test" in page.text
+
+
+def test_a_saved_test_takes_no_other_tests_place_and_is_saved_only_once():
+    files = FILES | adopt(FILES, WRITTEN, ["greets"], PATH)
+    assert adopted_names(files, WRITTEN) == {"greets": "greets-2", "other": None}
+
+    files |= adopt(files, WRITTEN, [], PATH)
+
+    assert files[PATH].decode() == WRITTEN.replace("greets:", "greets-2:")
+    assert adopt(files, WRITTEN, [], PATH) == {}
