@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from lxml import etree
@@ -41,7 +41,7 @@ class Payload(ComplexModel):  # type: ignore[misc]
 
 @dataclass
 class _Order:
-    detour: Detour = Detour("", 0)
+    detour: Detour = field(default_factory=lambda: Detour("", 0))
     action: str = ""
     version: Version = SOAP_11
 
@@ -82,7 +82,7 @@ FRONT = SoapFront(ProxyInvoke, NAMESPACE)
 
 @dataclass(frozen=True)
 class ProxyCall:
-    """A request that has been read, and of which nothing is sent yet. `around` is what the operation's reply goes in."""
+    """A request that has been read, and not yet sent on. `around` is what the operation's reply goes in."""
 
     detour: Detour
     version: Version
@@ -117,7 +117,7 @@ def timers_on(loop: asyncio.AbstractEventLoop) -> Later:
 
 
 class Proxy:
-    """Calls partners only through a transport's `send`. With `schemas`, replaced values keep their declared types.
+    """Calls partners only through `send`. With `schemas`, replaced values keep their declared types.
 
     An interruption is a `Failure`, for which a listener drops the connection.
     """

@@ -96,7 +96,7 @@ FRONT = SoapFront(Simulate, NAMESPACE)
 
 
 def simulate(request: HttpRequest, proxy: str = DEFAULT_PROXY) -> Simulated:
-    """`proxy` stands in the response just as it is given, so a caller may put in another once it knows the endpoints."""
+    """`proxy` is the address at which the variant will call ProxyInvoke."""
     job = _Job(proxy)
     return Simulated(FRONT.handle(request, job), tuple(job.endpoints))
 

@@ -76,3 +76,9 @@ def test_a_projects_processes_and_problems(viewer, project):
     assert process["process"] == "Greeter"
     checked = viewer.api.get(f"/api/v1/projects/{project.pk}/check/").json()["files"]
     assert [each["path"] for each in checked] == ["greeter.bpel", "tassa.yaml"]
+
+
+@pytest.mark.parametrize("gate", ["NaN", "inf", 101])
+def test_a_gate_that_is_no_percentage_is_refused(member, project, gate):
+    for order in ({"min_coverage": gate}, {"kind": "mutate", "options": {"min_score": gate}}):
+        assert member.api.post("/api/v1/runs/", {"project": project.pk, **order}).status_code == 400

@@ -21,6 +21,7 @@ ARGUMENTS = {
     "uploadRevision": [zipped(FILES)],
     "saveTemplate": ["two", "steps: []"],
     "saveTest": ["two", "from: one"],
+    "startAnalysis": ["mutate"],
     "saveSet": ["two", "[one]"],
 }
 

@@ -1,4 +1,4 @@
-"""The credential in the address at which a variant calls ProxyInvoke. It opens that variant's endpoints, and no other."""
+"""The credential in the address at which a variant calls ProxyInvoke. It opens only that variant's endpoints."""
 
 import secrets
 from collections.abc import Iterable

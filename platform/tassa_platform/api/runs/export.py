@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from tassa.reports.json import json_report
-from tassa_platform.runs.models import Kind
-from tassa_platform.runs.results import run_result
+from django.db.models import Q
+
+from tassa_platform.api.runs.reports import json_document
+from tassa_platform.runs.models import Kind, Status
 from tassa_platform.tenants.export import as_json
 from tassa_platform.tenants.models import Tenant
 
@@ -12,6 +13,7 @@ from tassa_platform.tenants.models import Tenant
 def export_runs(tenant: Tenant, **signal: object) -> Iterator[tuple[str, bytes]]:
     columns = ("id", "project", "revision__number", "kind", "selection", "status", "verdict", "created", "started_by")
     yield "runs.json", as_json(tenant.runs.values(*columns))
-    for run in tenant.runs.filter(kind=Kind.TEST).iterator():
-        yield f"runs/{run.pk}.json", b"".join(json_report(run_result(run)))
+    for run in tenant.runs.filter(Q(kind=Kind.TEST) | Q(status=Status.FINISHED, problem="")).iterator():
+        yield f"runs/{run.pk}.json", json_document(run)
+    yield "proxy-credentials.json", as_json(tenant.proxy_credentials.values("label", "endpoints", "made_by", "created"))
     yield "webhooks.json", as_json(tenant.webhooks.values("url", "events", "created"))

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from tassa.events.progress import Arrival, Progress
 from tassa.events.results import RunResult
-from tassa_platform.runs.models import Run
+from tassa_platform.errors import Conflict
+from tassa_platform.runs.models import Kind, Run
 from tassa_platform.runs.packing import unpack
 from tassa_platform.runs.results import run_result
 from tassa_platform.runs.waiting import why_waiting
@@ -21,8 +22,15 @@ class Arrivals:
     complete: bool
 
 
+def require_cases(run: Run) -> None:
+    """An empty list of an analysis's cases would read as "none failed"."""
+    if run.kind != Kind.TEST:
+        raise Conflict(f"a run of {run.kind} has a report in place of cases; ask for that")
+
+
 def arrivals(run: Run, after: int) -> Arrivals:
     """The run was read before its cases are, so one that had ended then has no result still to come."""
+    require_cases(run)
     cases = list(run.cases.filter(pk__gt=after).order_by("pk")[:AT_ONCE])
     return Arrivals(
         tuple(Arrival(case.position, case.result) for case in cases),

@@ -12,7 +12,7 @@ from tassa_platform.billing.exact import plain
 from tassa_platform.billing.usage import cost_of_run
 from tassa_platform.portal.jobs.trials import Trial
 from tassa_platform.projects.api.revisions import RevisionNumber
-from tassa_platform.runs.models import EngineChoice, Run, Status, StoredCase
+from tassa_platform.runs.models import EngineChoice, Kind, Run, Status, StoredCase
 from tassa_platform.runs.waiting import why_waiting
 
 _COUNTS = ["pass", "fail", "inconclusive", "error", "known_defects"]
@@ -25,8 +25,9 @@ class RunSerializer(serializers.ModelSerializer[Run]):
     class Meta:
         model = Run
         fields = [
-            *("id", "project", "revision", "kind", "selection", "engine", "seed", "dialect", "on_lab", "origin"),
-            *("started_by", "status", "created", "started", "finished", "total", "done", "summary", "verdict"),
+            *("id", "project", "revision", "kind", "selection", "options", "engine", "seed", "dialect", "environment"),
+            *("on_lab", "origin", "started_by"),
+            *("status", "created", "started", "finished", "total", "done", "summary", "verdict"),
             *("exit_status", "problem", "coverage"),
         ]
 
@@ -61,6 +62,8 @@ class Seed(serializers.IntegerField):
 class StartSerializer(serializers.Serializer[Any]):
     project = serializers.UUIDField()
     revision = RevisionNumber("By default the newest.")
+    kind = serializers.ChoiceField(Kind.values, required=False)
+    options = serializers.DictField(required=False, help_text="Those of the kind's command, such as `min_score`.")
     sets = Names(required=False)
     tests = Names(required=False)
     environment = serializers.CharField(required=False, allow_null=True)
@@ -74,6 +77,11 @@ class StartSerializer(serializers.Serializer[Any]):
 class RunFilterSerializer(serializers.Serializer[Any]):
     project = serializers.UUIDField(required=False)
     status = serializers.ChoiceField(Status.values, required=False)
+    kind = serializers.ChoiceField(Kind.values, required=False)
+
+
+class SavingSerializer(serializers.Serializer[Any]):
+    tests = Names(required=False, help_text="The `test` of each finding to save. By default all.")
 
 
 class CaseSerializer(serializers.ModelSerializer[StoredCase]):

@@ -14,20 +14,19 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from tassa.events.results import CaseResult
-from tassa.reports.html.page import run_document
-from tassa.reports.json import json_report
 from tassa.reports.junit import junit_report
 from tassa.shards.confinement import confined
 from tassa_platform.api.base import TenantViewSet, download, json_of
 from tassa_platform.api.idempotency import idempotent
 from tassa_platform.api.runs import serializers as shapes
-from tassa_platform.api.runs.following import progress_of
+from tassa_platform.api.runs.following import progress_of, require_cases
 from tassa_platform.api.runs.ordering import start_as_ordered
+from tassa_platform.api.runs.reports import html_document, json_document
 from tassa_platform.portal.history import compare
-from tassa_platform.portal.jobs.diagrams import diagrams
 from tassa_platform.portal.jobs.trials import accepting, try_assertion
 from tassa_platform.projects.api.revisions import RevisionSerializer
 from tassa_platform.projects.entries import put_entry
+from tassa_platform.projects.findings import save_tests
 from tassa_platform.runs.lifecycle import cancel_run, rerun_failures
 from tassa_platform.runs.models import Run
 from tassa_platform.runs.results import run_result
@@ -53,7 +52,7 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TenantViewSet[Run])
     @extend_schema(request=shapes.StartSerializer, responses={201: shapes.RunDetailSerializer})
     @idempotent
     def create(self, request: Request) -> Response:
-        """Start a run of all tests, or of the sets and tests that are named."""
+        """Start a run of the tests, or of generate, explore or mutate. `sets` and `tests` narrow it."""
         return self._shown(start_as_ordered(self.actor, request.data, "api"), 201)
 
     @extend_schema(request=None)
@@ -73,7 +72,7 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TenantViewSet[Run])
     @action(detail=True)
     def cases(self, request: Request, **path: Any) -> Response:
         """The verdict of each case that has one."""
-        cases = self.get_object().cases.defer("data")
+        cases = self._of_tests().cases.defer("data")
         return self.page_of(
             cases.filter(**self.valid(shapes.CaseFilterSerializer, request.query_params)), shapes.CaseSerializer
         )
@@ -103,6 +102,13 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TenantViewSet[Run])
         revision = put_entry(self.actor, run.project, "tests", case.test, value, base=run.revision.number)
         return Response(RevisionSerializer(revision).data)
 
+    @extend_schema(request=shapes.SavingSerializer, responses=RevisionSerializer)
+    @action(["post"], detail=True)
+    def save(self, request: Request, **path: Any) -> Response:
+        """Add the tests that a run of generate or explore wrote to its project."""
+        revision = save_tests(self.actor, self.get_object(), **self.valid(shapes.SavingSerializer))
+        return Response(RevisionSerializer(revision).data)
+
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=True)
     def outline(self, request: Request, **path: Any) -> HttpResponse:
@@ -112,14 +118,14 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TenantViewSet[Run])
     @extend_schema(parameters=[shapes.CursorSerializer], responses=OpenApiTypes.OBJECT)
     @action(detail=True)
     def progress(self, request: Request, **path: Any) -> HttpResponse:
-        """The results since the last `cursor`, in full. Ask until `conclusion` is not null."""
+        """The results since the last `cursor`, in full. Ask until `conclusion` is not null. For tests only."""
         return json_of(progress_of(self.get_object(), **self.valid(shapes.CursorSerializer, request.query_params)))
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=True)
     def report(self, request: Request, **path: Any) -> HttpResponse:
-        """The document of `tassa run --format json`."""
-        return HttpResponse(b"".join(json_report(run_result(self.get_object()))), "application/json")
+        """What the command of the run's kind prints with `--format json`."""
+        return HttpResponse(json_document(self.get_object()), "application/json")
 
     @extend_schema(responses={(200, "application/xml"): OpenApiTypes.BINARY})
     @action(detail=True)
@@ -131,18 +137,22 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TenantViewSet[Run])
     @extend_schema(responses={(200, "text/html"): OpenApiTypes.BINARY})
     @action(detail=True)
     def html(self, request: Request, **path: Any) -> HttpResponse:
-        """The file of `tassa run --html`."""
+        """What the command of the run's kind writes with `--html`."""
         run = self.get_object()
-        page = run_document(run_result(run), confined(diagrams, run.revision.files(), run.dialect or None))
-        return download(page.encode(), f"run-{run.pk}.html", "text/html; charset=utf-8")
+        return download(html_document(run), f"run-{run.pk}.html", "text/html; charset=utf-8")
 
     @extend_schema(parameters=[shapes.OtherRunSerializer], responses=shapes.ShiftSerializer(many=True))
     @action(detail=True)
     def comparison(self, request: Request, **path: Any) -> Response:
         """The cases that differ from an earlier run's, the most pressing first."""
-        run = self.get_object()
+        run = self._of_tests()
         earlier = self.actor.get(Run, self.valid(shapes.OtherRunSerializer, request.query_params)["against"])
+        require_cases(earlier)
         return self.page_of(compare(earlier, run)[0], shapes.ShiftSerializer)
+
+    def _of_tests(self) -> Run:
+        require_cases(run := self.get_object())
+        return run
 
     def _shown(self, run: Run, status: int = 200) -> Response:
         return Response(shapes.RunDetailSerializer(run).data, status)

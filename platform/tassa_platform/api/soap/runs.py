@@ -10,14 +10,14 @@ from spyne import Boolean, ByteArray, Double, Integer, Service, Unicode, rpc
 from tassa.adapters.soap.envelopes import Envelope
 from tassa.adapters.transport import HttpRequest, HttpResponse
 from tassa.files import Files, zipped
-from tassa.reports.json import json_report
 from tassa.soap.front import SoapFront, envelope_in, soap_response
 from tassa.xml.nodes import local_name, serialize, tag_of
 from tassa_platform.api.base import checked
 from tassa_platform.api.idempotency import once
 from tassa_platform.api.runs.following import arrivals
 from tassa_platform.api.runs.ordering import start_as_ordered
-from tassa_platform.api.runs.serializers import CursorSerializer
+from tassa_platform.api.runs.reports import json_document
+from tassa_platform.api.runs.serializers import CursorSerializer, SavingSerializer
 from tassa_platform.api.soap import shapes
 from tassa_platform.api.soap.answering import soap_view
 from tassa_platform.api.soap.archives import lifted, taken_archive
@@ -26,18 +26,18 @@ from tassa_platform.projects import saving
 from tassa_platform.projects.api.revisions import AtRevisionSerializer, SeenSerializer
 from tassa_platform.projects.editing import Kind
 from tassa_platform.projects.entries import put_entry
+from tassa_platform.projects.findings import save_tests
 from tassa_platform.projects.models import Project
 from tassa_platform.projects.packs import digest_of
 from tassa_platform.projects.uploads import read_archive
 from tassa_platform.runs import lifecycle
 from tassa_platform.runs.models import Run
-from tassa_platform.runs.results import run_result
 from tassa_platform.tenants.access import Actor
 from tassa_platform.tenants.models import Role
 
 ORIGIN = "soap"
 
-_STARTING_WORK = ("uploadProject", "uploadRevision", "startRun", "rerunFailures")
+_STARTING_WORK = ("uploadProject", "uploadRevision", "startRun", "startAnalysis", "rerunFailures")
 _Text = Unicode(min_occurs=1, nillable=False)
 _Archive = ByteArray(min_occurs=1, nillable=False)
 _Names = shapes.many(Unicode)
@@ -120,6 +120,32 @@ class Runs(Service):  # type: ignore[misc]
         order |= _given(seed=seed, dialect=dialect, environment=environment, min_coverage=minCoverage, on_lab=onLab)
         return shapes.Run.of(start_as_ordered(ctx.udc.actor, order, ORIGIN))
 
+    @rpc(  # type: ignore[untyped-decorator]
+        *(_Text, _Text, Integer, _Names, _Names, Integer, Unicode, shapes.many(shapes.Option)), _returns=shapes.Run
+    )
+    def startAnalysis(
+        ctx: Any,
+        project: str | None,
+        kind: str | None,
+        revision: int | None,
+        sets: Sequence[str] | None,
+        tests: Sequence[str] | None,
+        seed: int | None,
+        dialect: str | None,
+        options: Sequence[shapes.Option] | None,
+    ) -> shapes.Run:
+        """Starts a run of generate, explore or mutate, whose result `getReport` gives. `options` are its command's."""
+        order = _given(project=ctx.udc.project(project).pk, kind=kind or "", revision=revision, sets=sets, tests=tests)
+        order |= _given(seed=seed, dialect=dialect, options={each.name: each.value or "" for each in options or ()})
+        return shapes.Run.of(start_as_ordered(ctx.udc.actor, order, ORIGIN))
+
+    @rpc(_Text, _Names, _returns=shapes.Project)  # type: ignore[untyped-decorator]
+    def saveFoundTests(ctx: Any, run: str | None, tests: Sequence[str] | None) -> shapes.Project:
+        """Adds the tests that a run of generate or explore wrote to its project: of explore, those named, or all."""
+        found = ctx.udc.run(run)
+        save_tests(ctx.udc.actor, found, **checked(SavingSerializer(data=_given(tests=tests))))
+        return shapes.Project.of(found.project)
+
     @rpc(_Text, _returns=shapes.Run)  # type: ignore[untyped-decorator]
     def getRun(ctx: Any, run: str | None) -> shapes.Run:
         """Its status is queued, running, finished or cancelled."""
@@ -135,8 +161,8 @@ class Runs(Service):  # type: ignore[misc]
 
     @rpc(_Text, _returns=Unicode)  # type: ignore[untyped-decorator]
     def getReport(ctx: Any, run: str | None) -> str:
-        """The document that the same command prints with `--format json`."""
-        return _as_xml_text(b"".join(json_report(run_result(ctx.udc.run(run)))))
+        """What the command of the run's kind prints with `--format json`."""
+        return _as_xml_text(json_document(ctx.udc.run(run)))
 
     @rpc(_Text, _returns=shapes.Run)  # type: ignore[untyped-decorator]
     def cancelRun(ctx: Any, run: str | None) -> shapes.Run:

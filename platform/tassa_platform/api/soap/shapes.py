@@ -1,4 +1,4 @@
-"""What the Runs service answers with."""
+"""The types of the Runs service."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ NAMESPACE = "urn:tassa:runs"
 
 
 def many(kind: Any) -> Any:
-    return kind.customize(max_occurs="unbounded")
+    return kind.customize(max_occurs="unbounded", nillable=False)
 
 
 class Shape(ComplexModel):  # type: ignore[misc]
@@ -34,6 +34,12 @@ class Project(Shape):
     @classmethod
     def of(cls, project: projects.Project) -> "Project":
         return cls(id=str(project.pk), name=project.name, revision=project.latest)
+
+
+class Option(ComplexModel):  # type: ignore[misc]
+    __namespace__ = NAMESPACE
+    name = Unicode(min_occurs=1, nillable=False)
+    value = Unicode(min_occurs=1, nillable=False)
 
 
 class Summary(Shape):
