@@ -50,7 +50,7 @@ def test_an_expression_with_no_answer_is_neither_true_nor_false(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["9 ** 9 ** 9", "row.a.upper()", "[x for x in row]", "lambda: 1", "'a${row.a}' != 'b'", "(" * 500]
+    "text", ["9 ** 9 ** 9", "row.a.upper()", "{x for x in row}", "lambda: 1", "'a${row.a}' != 'b'", "(" * 500]
 )
 def test_what_is_not_a_plain_expression_is_refused(text):
     with pytest.raises(InputError):

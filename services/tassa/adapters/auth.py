@@ -144,6 +144,14 @@ class Sender:
                 self._conceal(getattr(each, name, ""))
 
     def send(self, request: HttpRequest, respond: Respond) -> None:
+        def overheard(response: HttpResponse | Failure) -> None:
+            if self._to.overhear and isinstance(response, HttpResponse):
+                self._to.overhear(response)
+            respond(response)
+
+        self._authorize(request, overheard)
+
+    def _authorize(self, request: HttpRequest, respond: Respond) -> None:
         """A test's own Authorization header wins, so that it can try a wrong one."""
         if keys := {each.header.lower(): each.key.strip() for each in self.credentials if isinstance(each, ApiKey)}:
             request = replace(request, headers={**keys, **request.headers})

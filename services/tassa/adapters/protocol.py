@@ -6,7 +6,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from tassa.adapters.transport import HttpRequest, Respond, Tls, Transport
+from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, Tls, Transport
 from tassa.contracts.fields import Data
 from tassa.contracts.messages import Answer, Message
 from tassa.errors import Place
@@ -82,6 +82,10 @@ class Destination(Struct, frozen=True, kw_only=True):
     answers: "Incoming | None" = None
     #: Is told each credential that the call uses or derives, on any thread, so that reports can mask it.
     conceal: Callable[[str], object] | None = None
+    #: HTTP headers by lower-case name, for a protocol whose messages have no place for them.
+    headers: Mapping[str, str] = {}
+    #: Is shown the response as it came, before the call is answered.
+    overhear: Callable[[HttpResponse], object] | None = None
 
 
 class Incoming(Struct, frozen=True, kw_only=True):

@@ -12,6 +12,7 @@ from tassa.project.targets import Target
 
 ANY_FAULT, UNCAUGHT = "any", "uncaught"
 
+_NOT_OF_ANY_FAULT = ("await", "expect", "expect_fault", "expect_timeout", "expect_from")
 _ABOUT_A_MESSAGE = ("expect", "expect_headers", "xpath", "validate")
 
 
@@ -39,6 +40,7 @@ def read_expectation(node: Node, target: Target, shape: Shape | None, reading: R
         xpaths=reading.xpaths(given.get("xpath")),
         fault=fault,
         detail=detail,
+        allow_fault="allow_fault" in given and given["allow_fault"].boolean(),
         earliest=earliest and reading.time(earliest),
         latest=latest and reading.time(latest),
         silence=silence,
@@ -92,6 +94,8 @@ def _refuse_contradictions(given: Mapping[str, Node], target: Target, shape: Sha
         )
     if silence and (other := next((key for key in (*checks, "expect_fault") if key in given), None)):
         raise given[other].error(f"`{other}` and `expect_timeout` cannot both hold; use `one_of` for either")
+    if "allow_fault" in given and (other := next((key for key in _NOT_OF_ANY_FAULT if key in given), None)):
+        raise given[other].error(f"`allow_fault` does not go with `{other}`; remove one, or use `one_of`")
     if "expect_fault" in given and "expect" in given:
         raise given["expect"].error("`expect` is about a reply; for a fault's data, use `expect_fault: {name, detail}`")
     if shape is None and checks and "expect_fault" not in given:

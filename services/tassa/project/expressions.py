@@ -4,13 +4,14 @@ import ast
 import keyword
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from typing import TypeAlias
 
 from tassa.contracts.fields import Data
 from tassa.errors import InputError, Place, suggest
-from tassa.project.functions import FUNCTIONS, Scope
+from tassa.project.functions import FUNCTIONS, OF_A_STEP, Scope
 from tassa.project.operators import BINARY, UNARY, Absent, Unanswerable, number, shown, text, truth
 
 Evaluate: TypeAlias = Callable[[Scope], Data]
@@ -35,6 +36,10 @@ class Fields(ABC):
     def whole(self) -> Data:
         raise Unanswerable("it has no value of its own; name one of its fields")
 
+    def check(self, path: Sequence[str]) -> None:
+        """Of a field that is absent. Raises Unanswerable if it can never be there, since the test is then wrong."""
+        return
+
 
 class Expression:
     def __init__(self, source: str, place: Place) -> None:
@@ -55,6 +60,17 @@ class Expression:
 
     def holds(self, scope: Scope) -> bool:
         return bool(self._guarded(lambda scope: truth(self._evaluate(scope)), scope))
+
+    def check_condition(self) -> None:
+        """Refuse `a == 1, b == 2` and `a == 1 or 2`, which are true whatever `a` is."""
+        pending = [self._tree]
+        while pending:
+            node = pending.pop()
+            pending += node.values if isinstance(node, ast.BoolOp) else []
+            is_value = isinstance(node, ast.Constant) and node is not self._tree and not isinstance(node.value, bool)
+            if is_value or isinstance(node, ast.Tuple | ast.List):
+                remedy = "compare it with something, and join conditions with `and` or `or`"
+                raise InputError(f"{ast.unparse(node)} is a value, and no condition; {remedy}", self.place)
 
     def operands(self, scope: Scope) -> str:
         """The values on each side of a comparison, to show why it does not hold."""
@@ -104,14 +120,15 @@ class Expression:
             case ast.Attribute(value=holder, attr=key) | ast.Subscript(value=holder, slice=ast.Constant(str() as key)):
                 if isinstance(holder, ast.Name):
                     self.references.add((holder.id, key))
-                outer, label = self._compile(holder), ast.unparse(holder)
-                return lambda scope: _field(outer(scope), key, label)
+                return partial(_named_field, self._compile(holder), key, ast.unparse(holder), _path_of(node))
             case ast.Subscript(value=holder, slice=position):
                 outer, index, label = self._compile(holder), self._value(position), ast.unparse(holder)
                 return lambda scope: _field(outer(scope), index(scope), label)
             case ast.List(elts=elements) | ast.Tuple(elts=elements):
                 items = [self._value(each) for each in elements]
                 return lambda scope: [item(scope) for item in items]
+            case ast.ListComp(generators=[ast.comprehension(target=ast.Name(id=name), ifs=[], is_async=0) as loop]):
+                return self._loop(name, loop.iter, node.elt)
             case ast.UnaryOp(op=op, operand=operand) if type(op) in UNARY:
                 unary, inner = UNARY[type(op)], self._value(operand)
                 return lambda scope: unary(inner(scope))
@@ -134,6 +151,13 @@ class Expression:
             f"an expression cannot hold '{ast.unparse(node)}'; see its operators and functions", self.place
         )
 
+    def _loop(self, name: str, over: ast.expr, each: ast.expr) -> Evaluate:
+        items = self._value(over)
+        outside, self.references = self.references, set()
+        item = self._value(each)
+        self.references = outside | {reference for reference in self.references if reference[0] != name}
+        return lambda scope: [item(_Turn(scope, name, value)) for value in _items(items(scope))]
+
     def _call(self, name: str, nodes: list[ast.expr]) -> Evaluate:
         if name == "exists" and len(nodes) == 1:
             evaluate = self._compile(nodes[0])
@@ -141,8 +165,29 @@ class Expression:
         if name not in FUNCTIONS:
             raise InputError(f"unknown function '{name}'; {suggest(name, [*FUNCTIONS, 'exists'])}", self.place)
         function = FUNCTIONS[name]
-        arguments = [self._compile(each) if name.startswith("xpath") else self._value(each) for each in nodes]
+        arguments = [
+            self._value(each) if at or name not in OF_A_STEP else self._compile(each) for at, each in enumerate(nodes)
+        ]
         return lambda scope: function(scope, *[argument(scope) for argument in arguments])
+
+
+class _Turn:
+    """The scope within `[… for name in …]`."""
+
+    def __init__(self, outer: Scope, name: str, value: Data) -> None:
+        self._outer, self._name, self._value = outer, name, value
+        self.random, self.timestamp = outer.random, outer.timestamp
+
+    def value(self, name: str) -> Data:
+        return self._value if name == self._name else self._outer.value(name)
+
+    def xpath(self, step: Data, expression: str) -> list[Data]:
+        return self._outer.xpath(step, expression)
+
+
+def _items(value: Data) -> list[Data]:
+    """A repeated element that occurs once is no list."""
+    return value if isinstance(value, list) else [value]
 
 
 def field_of(data: Data, name: str, label: str) -> Data:
@@ -156,6 +201,27 @@ def field_of(data: Data, name: str, label: str) -> Data:
         raise Absent(f"{label} has no field '{name}'; it has {', '.join(data) or 'none'}")
     remedy = "pick an item first, as in [0]" if isinstance(data, list) else f"it is {shown(data)}"
     raise Absent(f"{label} has no field '{name}'; {remedy}")
+
+
+def _path_of(node: ast.expr) -> tuple[str, ...]:
+    """The name and the fields of `a.b[0].c`. Empty unless all of them are written out."""
+    match node:
+        case ast.Name(id=name):
+            return (name,)
+        case ast.Attribute(value=holder, attr=key) | ast.Subscript(value=holder, slice=ast.Constant(str() as key)):
+            return (*above, key) if (above := _path_of(holder)) and not key.isdecimal() else ()
+        case ast.Subscript(value=holder, slice=ast.Constant(int())):
+            return _path_of(holder)
+    return ()
+
+
+def _named_field(outer: Evaluate, key: str, label: str, path: tuple[str, ...], scope: Scope) -> Data:
+    try:
+        return _field(outer(scope), key, label)
+    except Absent:
+        if path and isinstance(root := scope.value(path[0]), Fields):
+            root.check(path[1:])
+        raise
 
 
 def _field(holder: Data, key: Data, label: str) -> Data:

@@ -8,11 +8,20 @@ import string
 from collections.abc import Callable, Mapping
 from decimal import ROUND_HALF_UP, Decimal
 from random import Random
-from typing import Protocol
+from typing import Any, Protocol
 
 from tassa import limits
 from tassa.contracts.fields import Data
+from tassa.project import contents
+from tassa.project.contents import XML_ESCAPES, Markup
 from tassa.project.operators import Unanswerable, number, text, truth
+from tassa.xml.nodes import serialize
+from tassa.xml.values import as_string
+
+#: Their first argument may be a step, which they take as a message and not as its fields.
+OF_A_STEP = ("xpath", "xpath_all", "xpath_xml", "json_path", "json_path_all", "json_count", "raw", "status")
+
+_LONGEST_RANGE = 100_000
 
 
 class Scope(Protocol):
@@ -26,8 +35,8 @@ class Scope(Protocol):
     @property
     def timestamp(self) -> float: ...
 
-    def xpath(self, step: Data, expression: str) -> list[str]:
-        """The text of each node that an expression selects in a step's message."""
+    def xpath(self, step: Data, expression: str) -> list[Any]:
+        """Each node that an expression selects in a step's message, or else its one value."""
 
 
 def _gen_int(scope: Scope, low: Data, high: Data) -> int:
@@ -64,7 +73,20 @@ def _listed(values: tuple[Data, ...]) -> list[Data]:
 
 
 def _first(scope: Scope, step: Data, expression: Data) -> str:
-    return next(iter(scope.xpath(step, text(expression))), "")
+    return as_string(scope.xpath(step, text(expression)))
+
+
+def _as_xml(scope: Scope, step: Data, expression: Data) -> list[Markup]:
+    found = scope.xpath(step, text(expression))
+    return [
+        Markup(serialize(each) if hasattr(each, "tag") else as_string(each).translate(XML_ESCAPES)) for each in found
+    ]
+
+
+def _range(first: Data, last: Data) -> list[int]:
+    if number(last) - number(first) > _LONGEST_RANGE:
+        raise Unanswerable(f"a range has at most {_LONGEST_RANGE:,} numbers")
+    return list(range(int(number(first)), int(number(last)) + 1))
 
 
 def _plain(function: Callable[..., Data]) -> Callable[..., Data]:
@@ -81,7 +103,19 @@ FUNCTIONS: dict[str, Callable[..., Data]] = {
     "now": lambda scope, seconds=0: _moment(scope, seconds).strftime("%Y-%m-%dT%H:%M:%SZ"),
     "today": lambda scope, days=0: _moment(scope, number(days) * 86400).date().isoformat(),
     "xpath": _first,
-    "xpath_all": lambda scope, step, expression: scope.xpath(step, text(expression)),
+    "xpath_all": lambda scope, step, expression: list(map(as_string, scope.xpath(step, text(expression)))),
+    "xpath_xml": _as_xml,
+    "json_path": _plain(contents.json_first),
+    "json_path_all": _plain(contents.json_all),
+    "json_count": _plain(contents.json_count),
+    "raw": _plain(lambda step: contents.heard(step).raw()),
+    "status": _plain(lambda step: contents.heard(step).status()),
+    "like": _plain(contents.like),
+    "like_xml": _plain(contents.like_xml),
+    "xml": _plain(lambda *values: Markup("".join(map(text, _listed(values))))),
+    "escape": _plain(lambda value: text(value).translate(XML_ESCAPES)),
+    "trim": _plain(lambda value: text(value).strip()),
+    "range": _plain(_range),
     "len": _plain(lambda value: len(value if isinstance(value, list | Mapping) else text(value))),
     "str": _plain(text),
     "int": _plain(lambda value: int(number(value))),

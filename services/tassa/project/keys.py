@@ -26,20 +26,24 @@ TLS = ("ca", "certificate", "key", "password")
 
 FIT = ("when", "xpath")
 ANSWER = ("reply", "fault", "headers", "after", "callback")
-RULE = (*FIT, *ANSWER, "times", "only")
+RULE = (*FIT, *ANSWER, "times", "restart", "only")
 FAULT = ("name", "detail")
 CALLBACK = ("operation", "with", "headers", "after")
 
-EXPECTATION = ("expect", "expect_headers", "xpath", "expect_fault", "within", "expect_timeout", "validate")
+EXPECTATION = (
+    *("expect", "expect_headers", "xpath", "expect_fault", "allow_fault"),
+    *("within", "expect_timeout", "validate"),
+)
 ORACLE = ("reference", "majority", "snapshot", "ignore")
 ASSERT = ("variable", "xpath", "expect", "activity", "count", "activities", "state", "instance", "process")
 
 ANY_STEP = ("name", "covers", "description")
 STEPS = {
-    "call": ("with", "headers", *EXPECTATION, "one_of", "expect_from"),
-    "await": ("when", *ANSWER, *EXPECTATION, "one_of"),
+    "call": ("with", "headers", "http_headers", *EXPECTATION, "one_of", "expect_from"),
+    "await": ("when", "in_order", *ANSWER, *EXPECTATION, "one_of"),
     "assert": ("instance",),
     "wait": (),
+    "wait_for": (),
     "if": ("then", "else"),
     "parallel": (),
     "run": (),

@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 
+from tassa.adapters.soap.faults import written_fault
+from tassa.adapters.soap.operations import SoapOperation
+from tassa.contracts.fields import is_xml
 from tassa.project import keys
 from tassa.project.nodes import Node
 from tassa.project.payloads import GENERATED, read_fault, undeclared_detail
@@ -25,10 +28,17 @@ def read_mocks(nodes: Mapping[str, Node], reading: Reading) -> tuple[Mock, ...]:
 
 def read_response(node: Node, target: Target, reading: Reading) -> Response:
     given, operation = node.mapping(), target.operation
-    payload, fault = None, None
+    payload, fault, envelope = None, None, None
     if "reply" in given and "fault" in given:
         raise given["fault"].error("an answer is a `reply` or a `fault`; remove one")
-    if "fault" in given:
+    if "fault" in given and is_xml(given["fault"].value):
+        if not isinstance(operation, SoapOperation) or "headers" in given:
+            raise given["fault"].error("a fault in XML is a SOAP envelope with its own headers; write {name, detail}")
+        envelope = reading.value(given["fault"])
+        if not envelope.expressions:
+            with given["fault"].blamed():
+                written_fault(operation.schemas, operation.definition, envelope.written)
+    elif "fault" in given:
         named = read_fault(given["fault"], operation, reading.prefixes)
         fault = named.name
         if named.shape or named.detail:
@@ -47,6 +57,7 @@ def read_response(node: Node, target: Target, reading: Reading) -> Response:
         place=node.place,
         payload=payload,
         fault=fault,
+        envelope=envelope,
         after=reading.time(given["after"]) if "after" in given else None,
         callbacks=tuple(_callback(each, target, reading) for each in given["callback"].one_or_more())
         if "callback" in given
@@ -56,12 +67,15 @@ def read_response(node: Node, target: Target, reading: Reading) -> Response:
 
 def _rule(node: Node, target: Target, reading: Reading) -> Rule:
     given = node.mapping(keys.RULE)
+    if "restart" in given and "times" not in given:
+        raise given["restart"].error("`restart` needs `times`, after which the rules start afresh; add it")
     return Rule(
         place=node.place,
         when=reading.pattern(target.operation.request, given.get("when")),
         xpaths=reading.xpaths(given.get("xpath")),
         response=read_response(node, target, reading),
         times=given["times"].integer(1) if "times" in given else None,
+        restart="restart" in given and given["restart"].boolean(),
         only=frozenset(each.text() for each in given["only"].one_or_more()) if "only" in given else frozenset(),
     )
 

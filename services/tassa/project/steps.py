@@ -31,6 +31,8 @@ class Response(Part, frozen=True, kw_only=True):
 
     payload: Payload | None = None
     fault: str | None = None
+    #: A fault that is given as a whole SOAP envelope.
+    envelope: Value | None = None
     after: Value | None = None
     callbacks: tuple[Callback, ...] = ()
 
@@ -40,6 +42,7 @@ class Rule(Part, frozen=True, kw_only=True):
     xpaths: tuple[XPath, ...]
     response: Response
     times: int | None
+    restart: bool = False
     #: The tests and cases that the rule is for, or empty for all.
     only: frozenset[str] = frozenset()
 
@@ -59,6 +62,7 @@ class Expectation(Part, frozen=True, kw_only=True):
     xpaths: tuple[XPath, ...] = ()
     fault: NamedFault | None = None
     detail: Pattern | None = None
+    allow_fault: bool = False
     earliest: Value | None = None
     latest: Value | None = None
     silence: bool = False
@@ -99,11 +103,13 @@ class Exchanging(Step, frozen=True, kw_only=True):
 class Call(Exchanging, frozen=True, kw_only=True):
     payload: Payload
     oracle: Oracle | None
+    http_headers: Value | None = None
 
 
 class Await(Exchanging, frozen=True, kw_only=True):
     when: Pattern | None
     response: Response
+    in_order: bool = False
 
 
 class AssertExpression(Step, frozen=True, kw_only=True):
@@ -126,6 +132,10 @@ class AssertInstance(Step, frozen=True, kw_only=True):
 
 class Wait(Step, frozen=True, kw_only=True):
     time: Value
+
+
+class WaitFor(Step, frozen=True, kw_only=True):
+    names: frozenset[str]
 
 
 class If(Step, frozen=True, kw_only=True):

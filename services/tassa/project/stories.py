@@ -10,7 +10,7 @@ from tassa.project.expectations import read_alternatives, read_expectation, read
 from tassa.project.mocks import read_response
 from tassa.project.nodes import Node
 from tassa.project.reading import Reading
-from tassa.project.steps import Await, Call, If, Inconclusive, Let, Parallel, Response, Run, Step, Test, Wait
+from tassa.project.steps import Await, Call, If, Inconclusive, Let, Parallel, Response, Run, Step, Test, Wait, WaitFor
 
 #: Names that an expression has from the start.
 GIVEN_NAMES = ("row", "env", "secrets", "services")
@@ -27,6 +27,7 @@ class StoryReader:
             "await": self._await,
             "assert": lambda node, common: read_assert(node, common, reading),
             "wait": lambda node, common: Wait(time=reading.time(node.mapping()["wait"]), **common),
+            "wait_for": self._wait_for,
             "if": self._if,
             "parallel": self._parallel,
             "run": lambda node, common: Run(test=test_named(node.mapping()["run"]), **common),
@@ -60,7 +61,13 @@ class StoryReader:
         target = reading.targets.called(given["call"])
         operation, body = target.operation, given.get("with") or Node({}, node.place)
         common["name"] = common["name"] or operation.name
+        headers = given.get("http_headers")
+        if headers and not (target.entry and target.entry.spec.wsdl):
+            raise headers.error("`http_headers` is for a SOAP service; a REST service takes them under `headers`")
+        for each in headers.mapping().values() if headers else ():
+            each.text()
         return Call(
+            http_headers=headers and reading.value(headers),
             target=target,
             payload=reading.payload(operation.request, body, given.get("headers")),
             expectation=read_expectation(node, target, operation.reply, reading),
@@ -78,6 +85,7 @@ class StoryReader:
         expectation = read_expectation(node, target, request, reading)
         common["name"] = common["name"] or target.operation.name
         return Await(
+            in_order="in_order" in given and given["in_order"].boolean(),
             target=target,
             when=reading.pattern(request, given.get("when")),
             response=Response(place=node.place) if expectation.silence else read_response(node, target, reading),
@@ -85,6 +93,9 @@ class StoryReader:
             alternatives=read_alternatives(node, target, request, reading),
             **common,
         )
+
+    def _wait_for(self, node: Node, common: dict[str, Any]) -> Step:
+        return WaitFor(names=frozenset(each.text() for each in node.mapping()["wait_for"].one_or_more()), **common)
 
     def _if(self, node: Node, common: dict[str, Any]) -> Step:
         given = node.mapping()

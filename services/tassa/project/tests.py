@@ -8,7 +8,7 @@ from tassa.project.expressions import Expression
 from tassa.project.mocks import read_mocks
 from tassa.project.nodes import Node
 from tassa.project.reading import Reading
-from tassa.project.steps import AssertInstance, Exchanging, Let, Mock, Run, Step, Test
+from tassa.project.steps import AssertInstance, Exchanging, Let, Mock, Run, Step, Test, WaitFor
 from tassa.project.stories import GIVEN_NAMES, StoryReader
 from tassa.project.tables import read_table
 
@@ -113,6 +113,8 @@ class TestReader:
         if self._sizes[name] > _MOST_STEPS:
             raise node.error(f"with its sub-tests, the test has more than {_MOST_STEPS:,} steps; split it")
         for run in runs:
+            if not run.children:
+                raise InputError(f"the test {run.test.name} has no steps to run; give it some", run.place)
             if run.test.template not in (ORIGINAL, template):
                 problem = f"{run.test.name} needs the template {run.test.template}, and a case has only one"
                 raise InputError(f"{problem}; give {name} that template too", run.place)
@@ -133,7 +135,10 @@ class TestReader:
         }
         subtests = (step.test for step in steps if isinstance(step, Run))
         check_names([each for one in (test, *subtests) for each in one.expressions], names, self._services)
+        named = {step.name for step in steps} - {""}
         for step in steps:
+            for name in step.names - named if isinstance(step, WaitFor) else ():
+                raise InputError(f"no step is named '{name}'; {suggest(name, named)}", step.place)
             if isinstance(step, AssertInstance) and step.instance and step.instance not in exchanges:
                 raise InputError(f"no step is named '{step.instance}'; {suggest(step.instance, exchanges)}", step.place)
 

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from typing import final
 
 from tassa.contracts.fields import Data, is_xml
+from tassa.project.contents import XML_ESCAPES, Markup
 from tassa.project.expressions import HOLE, Evaluate, Expression
 from tassa.project.functions import Scope
 from tassa.project.nodes import Node
 from tassa.project.operators import text
-
-_XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;", "\r": "&#13;"})
 
 
 @final
@@ -62,7 +61,7 @@ class Value:
 
 def _escaping(around: str) -> Callable[[Data], str]:
     if is_xml(around):
-        return lambda value: text(value).translate(_XML_ESCAPES)
+        return lambda value: value if isinstance(value, Markup) else text(value).translate(XML_ESCAPES)
     if "".join(around.split())[:2] in ('{"', "[{", '["'):
         return lambda value: json.dumps(text(value), ensure_ascii=False)[1:-1]
     return text

@@ -1,6 +1,6 @@
 """The `call` and `await` steps."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 
 from tassa.contracts.messages import Accepted, Answer, Fault, Message, Outcome
 from tassa.engines.protocol import Request
@@ -8,7 +8,7 @@ from tassa.engines.scheduler import Stop
 from tassa.project.steps import Await, Call, Exchanging
 from tassa.runner.casting import is_stand_in
 from tassa.runner.conditions import check_after, check_before
-from tassa.runner.endings import Story, Until
+from tassa.runner.endings import Ended, Story, Until
 from tassa.runner.judging import judge, limit_of
 from tassa.runner.mocks import Arrival
 from tassa.runner.records import Record, View
@@ -25,7 +25,7 @@ def perform_call(step: Call, scene: Scene, record: Record) -> Story:
         record.request = request
         check_before(conditions, request, scene)
     limit, patient = _patience(step, scene)
-    send(record, request, scene, limit)
+    send(record, request, scene, limit, _http_headers(step, scene))
     case.remember(record)
     if record.exchange:
         case.stage.last_call = record.exchange
@@ -47,6 +47,7 @@ def perform_await(step: Await, scene: Scene, record: Record) -> Story:
     case, channels = scene.case, step.target.channels
     taken: list[tuple[Arrival, Answer]] = []
     refused: set[Arrival] = set()
+    overtaken: list[Arrival] = []
 
     def claimed() -> bool:
         for arrival in () if taken else case.mocks.inbox:
@@ -59,6 +60,7 @@ def perform_await(step: Await, scene: Scene, record: Record) -> Story:
                 taken.append((arrival, arrival.claim.pop()))
             except IndexError:  # a case on another thread was quicker
                 continue
+            overtaken.extend(case.mocks.inbox[: case.mocks.inbox.index(arrival)] if step.in_order else ())
             case.mocks.inbox.remove(arrival)
             break
         return bool(taken)
@@ -68,6 +70,8 @@ def perform_await(step: Await, scene: Scene, record: Record) -> Story:
     for arrival, answer in taken:
         record.request, record.at = arrival.message, arrival.at
         record.instance = arrival.call.instance if arrival.call else None
+        if step.in_order:
+            _check_order(arrival, overtaken)
         if arrival.incoming and (conditions := case.casting.conditions.get(arrival.channel)):
             check_before(conditions, arrival.message, scene)
         scene = scene.knowing(request=View("the request", step.target, arrival.message, True))
@@ -76,7 +80,9 @@ def perform_await(step: Await, scene: Scene, record: Record) -> Story:
     judge(step, record, scene, hung=hung)
 
 
-def send(record: Record, request: Message, scene: Scene, limit: float) -> None:
+def send(
+    record: Record, request: Message, scene: Scene, limit: float, headers: Mapping[str, str] | None = None
+) -> None:
     """The record gets its outcome when that comes."""
     case, target, scheduler = scene.case, record.target, scene.case.scheduler
     record.request, record.started = request, scheduler.now
@@ -93,9 +99,27 @@ def send(record: Record, request: Message, scene: Scene, limit: float) -> None:
     elif target.entry and is_stand_in(target, case.test.mocks):
         case.mocks.take(Arrival((None, target.entry.name, target.operation.name), request, [answer], scheduler.now))
     else:
-        case.wire.call_service(target, request, scene, limit + _MARGIN, answer_from_afar)
+        case.wire.call_service(
+            target, request, scene, limit + _MARGIN, answer_from_afar, headers=headers, overhear=record.overhear
+        )
         # Setting up the client is TASSA's time, not the service's.
         record.started = scheduler.now
+
+
+def _http_headers(step: Call, scene: Scene) -> Mapping[str, str] | None:
+    if step.http_headers is None:
+        return None
+    from tassa.contracts.openapi.rest_shape import http_headers
+
+    with step.http_headers.node.blamed():
+        return http_headers(step.http_headers.value(scene))
+
+
+def _check_order(taken: Arrival, overtaken: list[Arrival]) -> None:
+    for each in overtaken:
+        if each.channel[:2] == taken.channel[:2] and each.channel != taken.channel and not each.answered:
+            problem = f"{each.sender} before {taken.channel[2]}, which the test expects first"
+            raise Ended("fail", problem, None, each.call.activity if each.call else None)
 
 
 def _patience(step: Exchanging, scene: Scene) -> tuple[float, bool]:

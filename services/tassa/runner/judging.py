@@ -29,7 +29,7 @@ def judge(step: Exchanging, record: Record, scene: Scene, *, hung: bool) -> None
         checks = list(_checks(option, record, scene, hung))
         if all(each.passed for each in checks):
             case.asserts += checks
-            if option.fault and isinstance(record.outcome, Fault) and record.outcome.uncaught:
+            if (option.fault or option.allow_fault) and isinstance(record.outcome, Fault) and record.outcome.uncaught:
                 case.expect_fault_of(record.about)
             return
         attempts.append(checks)
@@ -69,7 +69,7 @@ def _checks(option: Expectation, record: Record, scene: Scene, hung: bool) -> It
     elif arrived is None or late:
         why = "can ever come, since nothing is left to run" if hung else f"came within {duration(limit)} (timeout)"
         yield _check(f"a {noun} within {duration(limit)}", option.place, f"no {noun} {why}")
-    elif problem := _wrong_kind(option.fault, record):
+    elif not (option.allow_fault and isinstance(arrived, Fault)) and (problem := _wrong_kind(option.fault, record)):
         yield _check(f"the fault {option.fault.written}" if option.fault else f"a {noun}", option.place, problem)
     else:
         if option.fault:

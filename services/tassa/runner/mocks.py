@@ -8,6 +8,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tassa.adapters.protocol import Incoming
+from tassa.adapters.soap.faults import written_fault
+from tassa.adapters.soap.operations import SoapOperation
 from tassa.contracts.messages import Accepted, Answer, Failure, Fault, Message, Outcome
 from tassa.engines.protocol import PartnerCall, Request
 from tassa.project.steps import Callback, Mock, Response, Rule
@@ -94,6 +96,9 @@ class Mocks:
         outcome: Outcome = message or Accepted()
         if response.fault is not None:
             outcome = Fault(response.fault, message, local_name(response.fault))
+        if response.envelope and isinstance(operation := target.operation, SoapOperation):
+            with response.envelope.node.blamed():
+                outcome = written_fault(operation.schemas, operation.definition, response.envelope.text(scene))
         callbacks = [(each, self._case.built(each.payload, scene, "the callback")) for each in response.callbacks]
         delay = scene.seconds(response.after) if response.after else 0.0
         # For a one-way message, `after` can only be meant for its callback: accepting it takes no time.
@@ -139,6 +144,8 @@ class Mocks:
                 misses.append((rule, problems))
                 continue
             playing.used[rule] += 1
+            if rule.restart and playing.used[rule] == rule.times:
+                playing.used = Counter(dict.fromkeys(playing.used, 0))  # the keys still say that it was called
             self.respond(rule.response, mock.target, arrival, arrival.claim.pop(), scene)
             if awaited and any(not (each.when or each.xpaths or each.times) for each in rules):
                 # No request can get past this mock, so the test's awaits can only be meant to watch it.

@@ -1,35 +1,36 @@
 """What went back and forth in a step, as later expressions read it."""
 
+import itertools
+from collections.abc import Sequence
 from functools import cached_property
 
 from lxml import etree
 
 from tassa.adapters.protocol import Shape
-from tassa.adapters.soap.envelopes import SOAP_11, write_envelope
-from tassa.adapters.soap.faults import write_fault
+from tassa.adapters.soap.envelopes import SOAP_11, Version, write_envelope
+from tassa.adapters.soap.faults import WrittenFault, write_fault
 from tassa.adapters.soap.operations import SoapOperation
+from tassa.adapters.transport import HttpResponse, media_parameter
 from tassa.contracts.fields import Data
 from tassa.contracts.messages import Accepted, Fault, Message, Outcome
 from tassa.engines.protocol import Exchange
 from tassa.errors import InputError
+from tassa.project.contents import Heard
 from tassa.project.expressions import Fields, field_of
-from tassa.project.operators import Absent
+from tassa.project.operators import Absent, Unanswerable
 from tassa.project.targets import Target
 from tassa.xml.nodes import detached, local_name
 from tassa.xml.parser import Element, parse_message
 
 
-class View(Fields):
-    """One message of an operation. A field that its contract does not have is looked for in `otherwise`."""
+class View(Fields, Heard):
+    """One message of an operation."""
 
-    def __init__(
-        self, label: str, target: Target, outcome: Message | Fault, is_request: bool, otherwise: "View | None" = None
-    ) -> None:
+    def __init__(self, label: str, target: Target, outcome: Message | Fault, is_request: bool) -> None:
         self.label = label
         self.target = target
         self.outcome = outcome
         self.is_request = is_request
-        self.otherwise = otherwise
         operation = target.operation
         self.message = outcome.data if isinstance(outcome, Fault) else outcome
         self.shape: Shape | None = operation.request if is_request else operation.reply
@@ -42,9 +43,10 @@ class View(Fields):
         except Absent:
             if name == "headers" and self.message:
                 return (self.shape or self.target.operation.request).header_data(self.message, typed=True)
-            if self.otherwise and not self._may_have(name):
-                return self.otherwise.field(name)
             raise
+
+    def check(self, path: Sequence[str]) -> None:
+        _check_field([self.shape], path)
 
     def whole(self) -> Data:
         return self._data
@@ -52,16 +54,8 @@ class View(Fields):
     @cached_property
     def body(self) -> Element:
         """The SOAP Body, within its envelope, as it is on the wire. For another protocol, a Body around its parts."""
-        operation, outcome = self.target.operation, self.outcome
-        if isinstance(operation, SoapOperation):
-            headers: list[Element] = []
-            if isinstance(outcome, Fault):
-                content = write_fault(SOAP_11, outcome, outcome.name in operation.faults)
-            else:
-                headers, content = (operation.input if self.is_request else operation.output or operation.input).write(
-                    outcome
-                )
-            return parse_message(write_envelope(SOAP_11, headers, content))[-1]
+        if isinstance(operation := self.target.operation, SoapOperation):
+            return parse_message(self._envelope(operation, SOAP_11))[-1]
         parts = [detached(part) for part in self.message.parts.values()] if self.message else []
         if len(parts) == 1 and parts[0].tag == "body":
             return parts[0]
@@ -69,23 +63,47 @@ class View(Fields):
         body.extend(parts)
         return body
 
+    def raw(self) -> str:
+        if isinstance(self.outcome, WrittenFault):
+            return self.outcome.envelope
+        if isinstance(operation := self.target.operation, SoapOperation):
+            return self._envelope(operation, getattr(self.target.service, "version", SOAP_11)).decode()
+        if self.message and hasattr(self.message, "body"):
+            return self.message.body.text if self.message.body else ""
+        return self.message.as_text() if self.message else ""
+
+    def status(self) -> int:
+        if self.is_request:
+            raise Unanswerable("a request has no status; name a `call` step")
+        return getattr(self.message, "status", None) or (500 if isinstance(self.outcome, Fault) else 200)
+
+    def _envelope(self, operation: SoapOperation, version: Version) -> bytes:
+        if isinstance(outcome := self.outcome, Fault):
+            return write_envelope(version, (), write_fault(version, outcome, outcome.name in operation.faults))
+        layout = operation.input if self.is_request else operation.output or operation.input
+        return write_envelope(version, *layout.write(outcome))
+
     @cached_property
     def _data(self) -> Data:
         return self.shape.data(self.message, typed=True) if self.shape and self.message else {}
 
-    def _may_have(self, name: str) -> bool:
-        try:
-            if self.shape:
-                self.shape.check({name: []})
-        except InputError:
-            return False
-        return True
 
-
-class Record(Fields):
+class Record(Fields, Heard):
     """A call or an await. `request` is what the operation was given, and `outcome` what it answered, by `at`."""
 
-    __slots__ = ("_views", "at", "awaited", "exchange", "instance", "name", "outcome", "request", "started", "target")
+    __slots__ = (
+        "_views",
+        "at",
+        "awaited",
+        "exchange",
+        "instance",
+        "name",
+        "outcome",
+        "request",
+        "started",
+        "target",
+        "wire",
+    )
 
     def __init__(self, name: str, target: Target, started: float, *, awaited: bool = False) -> None:
         self.name = name
@@ -96,6 +114,7 @@ class Record(Fields):
         self.outcome: Outcome | None = None
         self.exchange: Exchange | None = None
         self.instance: int | None = None
+        self.wire: HttpResponse | None = None
         self._views: dict[bool, View] = {}
 
     @property
@@ -128,8 +147,37 @@ class Record(Fields):
                 return round(self.elapsed * 1000)
             raise
 
+    def check(self, path: Sequence[str]) -> None:
+        operation = self.target.operation
+        if path[0] == "request":
+            if path[1:] and self.request:
+                self.field("request").check(path[1:])
+        elif self.awaited or operation.reply is None:
+            _check_field([operation.request], path)
+        elif path[0] not in ("fault", "elapsed_ms"):
+            undeclared = [self.received().shape] if isinstance(self.outcome, Fault) else []
+            was_sent = self.request and path[0] in self._view(True).whole()
+            hint = f" (what was sent is {self.name}.request.{path[0]})" if was_sent else ""
+            _check_field([operation.reply, *operation.faults.values(), *undeclared], path, hint)
+
     def whole(self) -> Data:
         return self.received().whole()
+
+    def overhear(self, response: HttpResponse) -> None:
+        self.wire = response
+
+    def raw(self) -> str:
+        if self.wire is None or self.wire.headers.get("content-type", "").lower().startswith("multipart/"):
+            return "" if isinstance(self.arrived, Accepted) else self.received().raw()
+        try:
+            return self.wire.body.decode(media_parameter(self.wire.headers, "charset") or "utf-8", "replace")
+        except LookupError:
+            raise Absent(f"the answer of {self.name} is in an unknown encoding") from None
+
+    def status(self) -> int:
+        if self.wire:
+            return self.wire.status
+        return 202 if isinstance(self.arrived, Accepted) else self.received().status()
 
     def response_text(self) -> str | None:
         outcome = self.outcome
@@ -143,6 +191,24 @@ class Record(Fields):
             if not isinstance(outcome, Message | Fault):
                 raise Absent(f"nothing arrived in the step {self.name}")
             label = f"the {'request' if is_request else 'answer'} of {self.name}"
-            otherwise = None if is_request or isinstance(outcome, Fault) else self._view(True)
-            self._views[is_request] = View(label, self.target, outcome, is_request, otherwise)
+            self._views[is_request] = View(label, self.target, outcome, is_request)
         return self._views[is_request]
+
+
+def _check_field(shapes: Sequence[Shape | None], path: Sequence[str], hint: str = "") -> None:
+    """One of the shapes must allow the field. None stands for a message that no contract describes."""
+    if None in shapes or path[0] == "headers":
+        return
+    problems = []
+    for shape in filter(None, shapes):
+        for names in itertools.product(*(dict.fromkeys([name, name.replace("_", "-")]) for name in path)):
+            absent: Data = []
+            for name in reversed(names):
+                absent = {name: absent}
+            try:
+                shape.check(absent)
+            except InputError as error:
+                problems.append(error.problem)
+            else:
+                return
+    raise Unanswerable(problems[0] + hint)

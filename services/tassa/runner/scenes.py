@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from random import Random
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tassa.contracts.fields import Data
 from tassa.errors import suggest
+from tassa.project.contents import document
 from tassa.project.expressions import Fields
 from tassa.project.nodes import Node, seconds_in
 from tassa.project.operators import Unanswerable
@@ -16,7 +17,6 @@ from tassa.project.tables import column_key
 from tassa.project.values import Value
 from tassa.project.xpaths import XPath
 from tassa.runner.records import Record, View
-from tassa.xml.values import as_string
 
 if TYPE_CHECKING:
     from tassa.runner.case import Case
@@ -91,12 +91,13 @@ class Scene:
             return Lookup(find)
         raise Unanswerable(f"'{name}' has no value yet, since no step of that name has run; move the step before this")
 
-    def xpath(self, step: Data, expression: str) -> list[str]:
+    def xpath(self, step: Data, expression: str) -> list[Any]:
         view = step.received() if isinstance(step, Record) else step
-        if not isinstance(view, View):
-            raise Unanswerable("xpath() takes a step or `request` first, and then an expression")
-        found = XPath(Node(expression, self.test.place), self.case.project.prefixes).evaluate(view.body, self)
-        return [as_string(each) for each in (found if isinstance(found, list) else [found])]
+        if not isinstance(view, View | str):
+            raise Unanswerable("xpath() takes a step, `request` or XML text first, and then an expression")
+        context = document(view) if isinstance(view, str) else view.body
+        found = XPath(Node(expression, self.test.place), self.case.project.prefixes).evaluate(context, self)
+        return found if isinstance(found, list) else [found]
 
     def seconds(self, time: Value) -> float:
         if (seconds := seconds_in(text := time.text(self))) is None:

@@ -19,6 +19,7 @@ from tassa.project.steps import (
     Run,
     Step,
     Wait,
+    WaitFor,
 )
 from tassa.runner.assertions import assert_expression, assert_instance
 from tassa.runner.endings import ENDINGS, Ended, Story, Until, as_ending, never
@@ -92,6 +93,19 @@ def _wait(step: Wait, scene: Scene) -> Story:
     yield Until(never, scene.case.scheduler.now + seconds, patient=True)
 
 
+def _wait_for(step: WaitFor, scene: Scene) -> Story:
+    case = scene.case
+
+    def missing() -> frozenset[str]:
+        return step.names - {each.name for each in case.steps if each.verdict == "pass"}
+
+    # Twice, so that a step that is itself stuck ends the case first, with the better reason.
+    for _ in range(2):
+        if (yield Until(lambda: not missing(), case.scheduler.now + scene.test.timeout)) is Stop.DONE:
+            return
+    raise Ended("fail", f"the step {min(missing())} never passed, and this one waits for it")
+
+
 def _if(step: If, scene: Scene) -> Story:
     return perform(step.then if step.condition.holds(scene) else step.otherwise, scene)
 
@@ -149,6 +163,7 @@ _OTHERS: dict[type[Step], Callable[[Any, Scene], Story | None]] = {
     AssertExpression: assert_expression,
     AssertInstance: assert_instance,
     Wait: _wait,
+    WaitFor: _wait_for,
     If: _if,
     Parallel: _parallel,
     Run: _run,

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from tassa.adapters.protocol import Destination, Incoming, Service
-from tassa.adapters.transport import Listening, Tls
+from tassa.adapters.transport import HttpResponse, Listening, Tls
 from tassa.contracts.messages import Answer, Message, Outcome
 from tassa.project.operators import number
 from tassa.project.services import ServiceEntry
@@ -47,6 +47,9 @@ class Wire:
         timeout: float,
         answer: Answer,
         answers: Incoming | None = None,
+        *,
+        headers: Mapping[str, str] | None = None,
+        overhear: Callable[[HttpResponse], object] | None = None,
     ) -> None:
         """`answer` is called on another thread."""
         entry = target.entry
@@ -60,6 +63,8 @@ class Wire:
             auth=entry.auth and entry.auth.value(scene),
             tls=Tls(**pems) if pems else None,
             answers=answers,
+            headers=headers or {},
+            overhear=overhear,
             conceal=self._case.secrets.add,
         )
         if tap := self._case.runner.tap:

@@ -3,11 +3,12 @@
 import re
 from html import escape
 
-from tassa.adapters.soap.envelopes import SOAP_11, SOAP_12, VERSIONS, Version
+from tassa.adapters.soap.envelopes import SOAP_11, SOAP_12, VERSIONS, Version, read_envelope
 from tassa.adapters.soap.layout import renamed
 from tassa.contracts.messages import Fault, Message
 from tassa.contracts.wsdl import Operation, Part
 from tassa.contracts.xsd.schemas import Schemas
+from tassa.errors import InputError
 from tassa.xml.nodes import detached, local_name, namespace_of, qname, resolve, tag_of, text_of
 from tassa.xml.parser import Element
 
@@ -18,6 +19,22 @@ _UNCAUGHT = "urn:tassa:uncaught"
 _NAMED_REASON = re.compile(r"([\w.-]+:[\w.-]+)(?:: (.*))?", re.DOTALL)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NOT_NAME = re.compile(r"[^\w.-]|^(?=[\d.-])|^$")
+
+
+class WrittenFault(Fault, frozen=True, kw_only=True):
+    """One that a test gives as a whole envelope, which goes on the wire as it is."""
+
+    envelope: str
+    version: Version
+
+
+def written_fault(schemas: Schemas, operation: Operation, text: str) -> WrittenFault:
+    text = re.sub(r"^\s*<\?xml[^>]*>", "", text).strip()
+    envelope = read_envelope(text.encode(errors="replace"), "utf-8")
+    if envelope.fault is None:
+        raise InputError("the envelope holds no Fault; give it as a `reply`")
+    read = read_fault(schemas, operation, envelope.fault, envelope.headers)
+    return WrittenFault(read.name, read.data, read.reason, envelope=text, version=envelope.version)
 
 
 def blames_sender(fault: Fault) -> bool:

@@ -16,20 +16,20 @@ class SoapOperation:
         self.name = definition.name
         self.definition = definition
         self.binding = binding or default_binding(definition)
-        self._schemas = schemas
+        self.schemas = schemas
 
     @cached_property
     def request(self) -> MessageShape:
-        return MessageShape(self._schemas, self.definition.input.parts, self.binding.input.headers)
+        return MessageShape(self.schemas, self.definition.input.parts, self.binding.input.headers)
 
     @cached_property
     def reply(self) -> MessageShape | None:
         output = self.definition.output
-        return MessageShape(self._schemas, output.parts, self.binding.output.headers) if output else None
+        return MessageShape(self.schemas, output.parts, self.binding.output.headers) if output else None
 
     @cached_property
     def faults(self) -> Mapping[str, MessageShape]:
-        return {name: MessageShape(self._schemas, kind.parts) for name, kind in self.definition.faults.items()}
+        return {name: MessageShape(self.schemas, kind.parts) for name, kind in self.definition.faults.items()}
 
     def fault(self, name: str) -> tuple[str, MessageShape | None]:
         """A name that the operation does not declare comes back as it is, without its prefix."""
@@ -57,4 +57,4 @@ class SoapOperation:
         return request or self.binding.action or default, reply or f"{stem}Response"
 
     def _layout(self, kind: MessageType, body: BodyBinding, wrapper: str) -> Layout:
-        return Layout(self._schemas, kind, body, wrapper if self.binding.style == "rpc" else None)
+        return Layout(self.schemas, kind, body, wrapper if self.binding.style == "rpc" else None)

@@ -9,7 +9,7 @@ from tassa.adapters.protocol import Destination, Incoming
 from tassa.adapters.soap import addressing
 from tassa.adapters.soap.addressing import ADDRESSING, WSA, Peer
 from tassa.adapters.soap.envelopes import SOAP_11, SOAP_12, Envelope, Version, read_envelope, write_envelope
-from tassa.adapters.soap.faults import CLIENT, SERVER, blames_sender, read_fault, write_fault
+from tassa.adapters.soap.faults import CLIENT, SERVER, WrittenFault, blames_sender, read_fault, write_fault
 from tassa.adapters.soap.operations import SoapOperation
 from tassa.adapters.soap.security import security_header
 from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, Transport, media_parameter, plain_response
@@ -153,7 +153,9 @@ class SoapService:
             http["soapaction"] = quoted
         elif action:
             http["content-type"] += f"; action={quoted}"
-        return HttpRequest("POST", to.address, http, write_envelope(version, headers, body), to.timeout, to.tls)
+        return HttpRequest(
+            "POST", to.address, {**http, **to.headers}, write_envelope(version, headers, body), to.timeout, to.tls
+        )
 
     def _page(self, request: HttpRequest) -> HttpResponse:
         if self._catalog and request.method in ("GET", "HEAD") and "?" in request.url:
@@ -187,6 +189,8 @@ def _addressing_in(headers: Sequence[Element]) -> str | None:
 
 def _fault_response(peer: Peer, fault: Fault, declared: bool) -> HttpResponse:
     version = peer.version
+    if isinstance(fault, WrittenFault) and fault.version is version:
+        return _soap_response(500, version, fault.envelope.encode(errors="replace"))
     headers = addressing.merged(fault.data.headers if fault.data else (), addressing.reply_headers(peer, None))
     status = 400 if version is SOAP_12 and blames_sender(fault) else 500
     return _soap_response(status, version, write_envelope(version, headers, write_fault(version, fault, declared)))

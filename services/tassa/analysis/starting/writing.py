@@ -22,14 +22,21 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_dict(self, data: Data) -> yaml.MappingNode:
-        is_short = len(str(data)) < 90 and all(isinstance(value, str) for value in data.values())
-        is_step = not data.keys().isdisjoint(("call", "await", "wait", "isolate"))
+        is_short = len(str(data)) < 90 and all(isinstance(value, str) and "\n" not in value for value in data.values())
+        is_step = not data.keys().isdisjoint(
+            ("call", "await", "wait", "wait_for", "isolate", "assert", "inconclusive", "run")
+        )
         return self.represent_mapping("tag:yaml.org,2002:map", data.items(), flow_style=is_short and not is_step)
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        style = "|" if "\n" in data else '"' if "'" in data and '"' not in data and "\\" not in data else None
-        is_plain = style == '"' and self.analyze_scalar(data).allow_block_plain
-        return self.represent_scalar("tag:yaml.org,2002:str", data, None if is_plain else style)
+        style = None
+        if not data.replace("\n", "").isprintable() or data == "\n" or data.endswith("\n\n"):
+            style = '"'
+        elif "\n" in data:
+            style = "|"
+        elif "'" in data and '"' not in data and not self.analyze_scalar(data).allow_block_plain:
+            style = '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 
 _Dumper.add_representer(dict, _Dumper.represent_dict)
@@ -37,7 +44,7 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def as_yaml(data: Data, indent: int = 0) -> str:
-    text = yaml.dump(data, Dumper=_Dumper, allow_unicode=True, width=1000, default_flow_style=False)
+    text = yaml.dump(data, Dumper=_Dumper, allow_unicode=True, width=2**30, default_flow_style=False)
     return "".join(" " * indent + line for line in text.rstrip("\n").replace("\n", "\n\0").split("\0")) + "\n"
 
 

@@ -58,7 +58,7 @@ class RestShape:
 
     def build(self, value: Data, headers: Data = None) -> RestMessage:
         """Values that break the contract are kept as they are; `notes` tells of them."""
-        given = _headers(headers)
+        given = http_headers(headers)
         status = _status(given.pop(STATUS)) if self.status and STATUS in given else self.status
         contents = (self._payload(status) or self.payload).contents
         if "content-type" in given:
@@ -143,7 +143,7 @@ class RestShape:
         for media_type, schema in list(self.payload.contents.items())[:1]:
             content = generate_json(schema or {"type": ["object"]}, random, self.direction)
             body = written_body(media_type, schema, content, self.name)
-        headers = _headers(as_written(values)) if self.status else {}
+        headers = http_headers(as_written(values)) if self.status else {}
         return rest_message(body, {} if self.status else values, headers, self.status)
 
     def sample(self, random: Random) -> dict[str, Data]:
@@ -179,7 +179,7 @@ class RestShape:
         if whole and (extra := [key for key in fields if key not in parameters]):
             raise FieldError(f"'{extra[0]}' is no parameter, and `body` is given too; move it there", (extra[0],))
         if whole:
-            return parameters, value[BODY]
+            return parameters, ABSENT if value[BODY] == "" and not self.operation.declared else value[BODY]
         return parameters, fields if fields or (self._has_body and (self.payload.required or not rest)) else ABSENT
 
     def _body(self, contents: Mapping[str, Schema], content: Data, path: tuple[str, ...]) -> Body:
@@ -220,7 +220,7 @@ def schema_for(contents: Mapping[str, Schema], media_type: str) -> Schema:
     return {} if nearest is None else contents[nearest]
 
 
-def _headers(value: Data) -> dict[str, str]:
+def http_headers(value: Data) -> dict[str, str]:
     if not isinstance(value or {}, Mapping):
         raise FieldError("HTTP headers are a mapping by name")
     headers = {}
