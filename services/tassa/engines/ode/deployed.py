@@ -12,7 +12,7 @@ from tassa.adapters.protocol import Destination, Incoming
 from tassa.adapters.soap.addressing import Peer
 from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, Transport, plain_response
 from tassa.bpel.composition import Composition
-from tassa.contracts.messages import Answer, Failure, Message, Outcome
+from tassa.contracts.messages import Answer, Failure, Fault, Message, Outcome
 from tassa.engines.ode.host import Host
 from tassa.engines.ode.letters import Call
 from tassa.engines.ode.management import InstanceInfo, NoAnswer, Refused
@@ -22,6 +22,7 @@ from tassa.engines.protocol import Request
 from tassa.errors import InputError, ToolError
 
 _SESSION = "{http://www.apache.org/ode/type/session}session"
+_JAVA_PREAMBLE = re.compile(r"^Invocation of operation deploy failed: ([\w.]+: )*")
 _COMPILE_ERROR = re.compile(r":(?P<line>\d+): error: (?P<text>[^\n]*)")
 
 
@@ -73,7 +74,13 @@ class Deployed:
             header.text = session
             message = Message(message.parts, (*message.headers, header))
         to = Destination(address=endpoint.address, timeout=2 * REPLY_SECONDS)
-        endpoint.service.call(self._transport, to, request.operation.name, message, answer)
+
+        def restored(outcome: Outcome) -> None:
+            if isinstance(sent := outcome.data if isinstance(outcome, Fault) else outcome, Message):
+                self.package.restore((*sent.parts.values(), *sent.headers))
+            answer(outcome)
+
+        endpoint.service.call(self._transport, to, request.operation.name, message, restored)
 
     def hang_up(self) -> None:
         """Fail the calls that nobody answered, so that ODE gets its threads back."""
@@ -109,7 +116,7 @@ class Deployed:
             for packed in self.package.processes.values():
                 if int(found["line"]) in packed.lines:
                     return ToolError(f"ODE does not compile this: {found['text']}", packed.place(int(found["line"])))
-        return ToolError(f"ODE does not deploy {self.title}: {' '.join(reason.split())}")
+        return ToolError(f"ODE does not deploy {self.title}: {' '.join(_JAVA_PREAMBLE.sub('', reason).split())}")
 
     def _listen(self, name: str) -> str:
         listening = self._transport.listen(functools.partial(self._handle, name))
@@ -136,6 +143,7 @@ class Deployed:
         def answer(outcome: Outcome) -> None:
             respond(outcome if isinstance(outcome, Failure) else endpoint.service.response(incoming, outcome))
 
+        self.package.restore(incoming.message.parts.values())
         ours = {each.address: each.stands_for for each in self.package.endpoints}
         address = None if url == endpoint.address else ours.get(url, url)
         session = incoming.context.own_session if isinstance(incoming.context, Peer) else None

@@ -13,6 +13,7 @@ from tassa.engines.ode.server import remember_server, remembered_server, start_s
 from tassa.errors import ToolError
 
 URL_SETTING = "TASSA_ODE_URL"
+_GREETING_SECONDS = 10
 _LOG_TAIL = 200_000
 
 
@@ -42,7 +43,7 @@ class Host:
             if self._current is None:
                 try:
                     management = Management(self._started(), limits.ODE_SECONDS.value)
-                    management.check()
+                    Management(management.url, min(management.timeout, _GREETING_SECONDS)).check()
                 except ToolError as error:
                     self._given_up = error
                     raise

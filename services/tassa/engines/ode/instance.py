@@ -8,19 +8,21 @@ from tassa.bpel import activities as model
 from tassa.bpel.activities import Activity, Interaction
 from tassa.bpel.dialects import ACTIVITY_FAILURE
 from tassa.bpel.process import received_by
-from tassa.contracts.messages import Fault
+from tassa.contracts.messages import Fault, Message
 from tassa.engines.ode.history import History
-from tassa.engines.ode.letters import Invocation
+from tassa.engines.ode.letters import Invocation, content_of
 from tassa.engines.ode.management import ActivityInfo, FaultInfo, InstanceInfo, Management
 from tassa.engines.ode.marking import Mark, Sign
 from tassa.engines.ode.packaging import PackedProcess
-from tassa.engines.protocol import Wait
+from tassa.engines.protocol import Peer, Wait
 from tassa.engines.recovery import called, failure_in, parked, recognised, recovery_of
 from tassa.events import trace
 from tassa.events.trace import ActivityRef, Emit, FaultThrown, State
 
 #: Told of a message that an activity received or, if it is a reply, sent.
 Exchanged: TypeAlias = Callable[["Instance", Activity, Interaction], None]
+
+UNKNOWN_FAULT = "unknown"
 
 _STATES: dict[str, State] = {"COMPLETED": "completed", "FAILED": "faulted", "TERMINATED": "exited"}
 _BLOCKING = (model.Receive, model.Pick, model.Wait, model.Invoke)
@@ -41,6 +43,7 @@ class Instance:
         self.ending: trace.InstanceEnded | None = None
         self.seen: InstanceInfo | None = None
         self.invocations: dict[int, Invocation] = {}
+        self.peers: dict[str, Peer] = {}
         self.at = 0.0
         self._epoch = epoch
         self._emit = emit
@@ -91,6 +94,11 @@ class Instance:
 
     def expects(self) -> Iterator[Interaction]:
         return (message for activity in self._listening() for message in received_by(activity))
+
+    def held(self, message: Interaction) -> list[str] | None:
+        """What the message's variable holds now, which tells two messages of one operation apart."""
+        values = self.history.variables(message.variable) if message.variable else []
+        return content_of(Message(values[0].parts)) if values else None
 
     def waits(self) -> Iterator[Wait]:
         for activity in self._listening():
@@ -183,7 +191,7 @@ class Instance:
     def _catch(self, owner: Activity, catch: model.Catch) -> None:
         if self._caught:
             reason = "ODE reports neither the cause of a fault that was caught nor, under a catchAll, its name"
-            self._throw(self._culprit(owner), catch.fault or "unknown", reason)
+            self._throw(self._culprit(owner), catch.fault or UNKNOWN_FAULT, reason)
         self._caught = True
         ended = set(owner.body.walk()) if isinstance(owner, model.Scope) else {owner}
         for activity in ended:
@@ -206,6 +214,12 @@ class Instance:
     def _throw(self, ref: ActivityRef | None, fault: str, reason: str) -> FaultThrown:
         self._thrown, self._caught = FaultThrown(self.at, self.number, ref, self._named(fault), reason), False
         self._emit(self._thrown)
+        for each in self.invocations.values():
+            if each.activity.ref == ref and not each.calls and not each.completed:
+                # Before it calls, an invoke can fault only on its variable or its correlations.
+                request = each.activity.request
+                sound = fault == UNKNOWN_FAULT and not request.correlations and self.held(request) is not None
+                each.failed = fault == ACTIVITY_FAILURE or sound
         return self._thrown
 
     def _named(self, fault: str) -> str:

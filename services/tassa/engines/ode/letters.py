@@ -6,6 +6,11 @@ from dataclasses import dataclass, field
 from tassa.bpel.activities import Invoke, Reply
 from tassa.contracts.messages import Answer, Message, Outcome
 from tassa.engines.protocol import Request
+from tassa.xml.nodes import text_of
+
+#: For how many seconds a message that is known to be on its way is waited for.
+ON_ITS_WAY = 10.0
+_NO_ADDRESS = "UnknownEndpoint"
 
 
 @dataclass(eq=False)
@@ -16,6 +21,7 @@ class Letter:
     link: str
     answer: Answer
     instance: int | None = None
+    sent: bool = False
     taken: bool = False
     reply: Reply | None = None
     answered: bool = False
@@ -38,11 +44,15 @@ class Call:
 
 @dataclass(eq=False)
 class Invocation:
-    """One execution of an invoke. `calls` counts its tries, and `outcome` is the runner's answer to the last."""
+    """One execution of an invoke. `calls` counts its tries, and `outcome` is the runner's answer to the last.
+
+    `failed` means that ODE took its partner for failed, and threw a fault.
+    """
 
     activity: Invoke
     running: bool = True
     completed: bool = False
+    failed: bool = False
     parked: str | None = None
     calls: int = 0
     outcome: Outcome | None = None
@@ -50,5 +60,10 @@ class Invocation:
     @property
     def due(self) -> bool:
         """Whether ODE has sent its first request, and the runner has not had it yet."""
-        waiting = self.running and not self.parked
-        return not self.calls and (waiting if self.activity.request.operation.output else self.completed)
+        if self.calls or self.parked == _NO_ADDRESS:
+            return False
+        return self.running or self.failed if self.activity.request.operation.output else self.completed
+
+
+def content_of(message: Message) -> list[str]:
+    return [text_of(part) for part in message.parts.values()]

@@ -1,7 +1,7 @@
 """A variant as ODE gets it: marked, under names that no other deployment has, and calling nothing but our listener."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from tassa.bpel.activities import Recovery
@@ -46,6 +46,20 @@ class Package:
 
     def by_namespace(self, namespace: str) -> PackedProcess:
         return next(each for each in self.processes.values() if each.namespace == namespace)
+
+    def restore(self, parts: Iterable[Element]) -> None:
+        """Where the process has copied an endpoint, put the project's address and service in place of ours."""
+        for element in (each for part in parts for each in part.iter("*")):
+            if element.text and self.token in element.text:
+                element.text = self._restored(element.text)
+            for name, value in element.items():
+                if self.token in value:
+                    element.set(name, self._restored(value))
+
+    def _restored(self, text: str) -> str:
+        for each in self.endpoints:
+            text = text.replace(each.address, each.stands_for).replace(each.name, local_name(each.port.service))
+        return text
 
     def unmarked(self, text: str) -> str:
         """ODE's words, with the user's names for activities in place of ours."""

@@ -3,27 +3,24 @@
 ODE tells nothing of its own accord, so the session looks at it whenever a message passes, and at intervals.
 """
 
-import queue
 import time
-from collections.abc import Callable, Container, Sequence
-from typing import Literal
+from collections.abc import Callable, Sequence
 
 from tassa import limits
 from tassa.bpel.activities import Activity, Interaction, Reply
-from tassa.contracts.messages import Accepted, Answer, Failure, Fault, Message, Outcome
+from tassa.contracts.messages import Answer, Failure, Fault, Message, Outcome
+from tassa.engines.ode.calls import Calls
 from tassa.engines.ode.deployed import Deployed
 from tassa.engines.ode.instance import Instance
-from tassa.engines.ode.letters import Call, Invocation, Letter
+from tassa.engines.ode.letters import ON_ITS_WAY, Call, Letter, content_of
 from tassa.engines.ode.management import InstanceInfo
-from tassa.engines.protocol import PartnerCall, Partners, Peer, Request, VariableValue, Wait
+from tassa.engines.protocol import Partners, Request, VariableValue, Wait
 from tassa.engines.scheduler import Scheduler, Timer
 from tassa.errors import ToolError
 from tassa.events.trace import Emit, InstanceStarted, MessageExchanged, State, VariableWritten
 from tassa.xml.nodes import local_name, serialize, text_of
 
 _FIRST_LOOK, _SLOWEST_LOOK = 0.05, 0.4
-#: For how long a message that is known to be on its way is waited for.
-_ON_ITS_WAY = 10.0
 #: For how long `sync` believes that a waiting receive will take a message. ODE does not say when correlations differ.
 _ROUTING = 3.0
 _SUSPICIOUS = 1.0
@@ -43,17 +40,11 @@ class OdeSession:
     ) -> None:
         self._deployed = deployed
         self._scheduler = scheduler
-        self._partners = partners
         self._emit = emit
-        self._partner_timeout = partner_timeout
         self._release = release
         self._instances: dict[int, Instance] = {}
         self._letters: list[Letter] = []
-        self._inbox: queue.SimpleQueue[Call] = queue.SimpleQueue()
-        self._calls: dict[Call, float] = {}
-        self._awaited: set[Invocation] = set()
-        self._peers: dict[tuple[int, str], Peer] = {}
-        self._sessions: dict[tuple[str, str], str] = {}
+        self._calls = Calls(deployed.package.token, scheduler, partners, emit, partner_timeout, self._stir)
         self._changed = time.monotonic()
         self._timer: Timer | None = None
         self._closed = self._crashed = False
@@ -62,18 +53,10 @@ class OdeSession:
     def send(self, request: Request, answer: Answer) -> Letter:
         letter = Letter(request, self._link_for(request), answer)
         self._letters.append(letter)
-        self._changed = time.monotonic()
-
-        def arrived(outcome: Outcome) -> None:
-            letter.outcome = outcome
-            letter.arrived.set()
-            self._scheduler.post(self._look)
-
         if letter.link:
-            self._deployed.send(request, letter.link, self._sessions.get((request.session or "", letter.link)), arrived)
-            self._look_later()
+            self._post_letters()
         else:
-            letter.taken = letter.answered = True
+            letter.sent = letter.taken = letter.answered = True
             problem = f"no activity of {request.process} receives '{request.operation.name}'"
             self._scheduler.soon(lambda: answer(Failure("unreachable", problem)))
         return letter
@@ -84,7 +67,7 @@ class OdeSession:
         instances = self._instances.values()
         invocations = [each for instance in instances for each in instance.invocations.values()]
         running = [each for each in invocations if each.running]
-        if self._busy(_ON_ITS_WAY) or any(each.timed for each in instances) or not all(each.parked for each in running):
+        if self._busy(ON_ITS_WAY) or any(each.timed for each in instances) or not all(each.parked for each in running):
             return False
         return bool(running) or not (invocations and any(any(each.expects()) for each in instances))
 
@@ -109,12 +92,15 @@ class OdeSession:
 
     def variables(self, instance: int) -> Sequence[VariableValue]:
         with self._deployed.guarded():
-            return self._numbered(instance).history.variables()
+            values = self._numbered(instance).history.variables()
+        self._deployed.package.restore(part for each in values for part in each.parts.values())
+        return values
 
     def close(self) -> None:
         if self._closed:
             return
-        self._closed, self._deployed.take, leftover = True, None, True
+        self._closed = self._calls.closed = leftover = True
+        self._deployed.take = None
         try:
             if self._deployed.usable:
                 self._clear()
@@ -125,7 +111,7 @@ class OdeSession:
     def _clear(self) -> None:
         with self._deployed.guarded():
             for known, instance in self._instances.items():
-                for each in instance.history.variables():
+                for each in self.variables(instance.number):
                     simple = each.variable.type
                     parts = (text_of(p) if simple and not len(p) else serialize(p) for p in each.parts.values())
                     named = each.variable.scope, each.variable.name
@@ -143,12 +129,38 @@ class OdeSession:
         likely = [*(message for instance in mine for message in instance.expects()), *process.starts, *process.inbound]
         return next((each.link.name for each in likely if _receives(each, request, request.link)), "")
 
+    def _post_letters(self) -> None:
+        """ODE takes each request on a thread of its own, so one that might overtake another is held back."""
+        for letter in (each for each in self._letters if not each.sent):
+            process = self._deployed.package.processes[letter.request.process].process
+            ahead = (each for each in self._letters if each.sent and each.request.process == process.name)
+            recent = time.monotonic() - self._changed < _ROUTING
+            if len(process.inbound) < 2 or not any(not each.taken and self._is_due(each, recent) for each in ahead):
+                self._post(letter)
+
+    def _post(self, letter: Letter) -> None:
+        def arrived(outcome: Outcome) -> None:
+            letter.outcome = outcome
+            letter.arrived.set()
+            self._scheduler.post(self._look)
+
+        letter.sent, request = True, letter.request
+        self._deployed.send(request, letter.link, self._calls.sessions.get((request.session, letter.link)), arrived)
+        self._stir()
+
+    def _stir(self) -> None:
+        self._changed = time.monotonic()
+        self._look_later()
+
     def _busy(self, routing: float) -> bool:
-        if self._calls or not self._inbox.empty() or any(each.computing for each in self._instances.values()):
+        if self._calls.pending or any(each.computing for each in self._instances.values()):
             return True
         recent = time.monotonic() - self._changed < routing
-        return any(not letter.taken and self._is_due(letter, recent) for letter in self._letters) or any(
-            not letter.answered and self._owes_answer(letter) for letter in self._letters
+        return any(
+            not letter.sent
+            or (not letter.taken and self._is_due(letter, recent))
+            or (not letter.answered and self._owes_answer(letter))
+            for letter in self._letters
         )
 
     def _is_due(self, letter: Letter, recent: bool) -> bool:
@@ -166,7 +178,7 @@ class OdeSession:
 
     def _take(self, call: Call) -> None:
         """On the listener's thread."""
-        self._inbox.put(call)
+        self._calls.inbox.put(call)
         self._scheduler.post(self._look)
 
     def _look_later(self) -> None:
@@ -183,10 +195,11 @@ class OdeSession:
         with self._deployed.guarded():
             for info in self._deployed.instances():
                 self._follow(info)
-            self._pass_calls_on()
+            self._calls.pass_on(self._instances.values())
             for letter in (each for each in arrived if not each.answered):
                 letter.answered = True
                 letter.answer(self._outcome(letter))
+        self._post_letters()
         if (quiet := time.monotonic() - self._changed) > _SUSPICIOUS and not self._crashed:
             self._check_progress(quiet)
         self._look_later()
@@ -230,7 +243,7 @@ class OdeSession:
 
     def _untaken(self, instance: Instance, message: Interaction) -> list[Letter]:
         mine = (each for each in self._letters if each.request.process == instance.packed.process.name)
-        return [each for each in mine if not each.taken and _receives(message, each.request, each.link)]
+        return [each for each in mine if each.sent and not each.taken and _receives(message, each.request, each.link)]
 
     def _exchanged(self, instance: Instance, activity: Activity, message: Interaction) -> None:
         where = instance.at, instance.number, activity.ref
@@ -239,7 +252,7 @@ class OdeSession:
             mine = (each for each in self._letters if each.instance == instance.number and each.reply is None)
             if not (unreplied := [each for each in mine if _receives(message, each.request, each.link)]):
                 return
-            deadline = time.monotonic() + _ON_ITS_WAY
+            deadline = time.monotonic() + ON_ITS_WAY
             while not any(each.arrived.wait(0.002) for each in unreplied) and time.monotonic() < deadline:
                 pass
             letter = max(unreplied, key=lambda each: each.arrived.is_set())
@@ -248,11 +261,11 @@ class OdeSession:
             text = sent.as_text() if isinstance(sent, Message) else ""
             self._emit(MessageExchanged(*where, "reply", *named, text, activity.fault))
         elif untaken := self._untaken(instance, message):
-            held = _held(instance, message) if len(untaken) > 1 else None
-            letter = max(untaken, key=lambda each: _content(each.request.message) == held)
+            held = instance.held(message) if len(untaken) > 1 else None
+            letter = max(untaken, key=lambda each: content_of(each.request.message) == held)
             letter.instance, letter.taken = instance.number, True
             if letter.request.sender:
-                self._peers[instance.number, letter.link] = letter.request.sender
+                instance.peers[letter.link] = letter.request.sender
             self._emit(MessageExchanged(*where, "receive", *named, letter.request.message.as_text()))
 
     def _outcome(self, letter: Letter) -> Outcome:
@@ -272,90 +285,7 @@ class OdeSession:
             raise ToolError(f"ODE stopped waiting for the reply of {letter.request.process}, which took too long")
         return Failure("malformed", f"ODE refused the {'reply' if letter.reply else 'request'}: {outcome.reason}")
 
-    def _pass_calls_on(self) -> None:
-        """In the order of their invokes, though ODE sends each on a thread of its own."""
-        deadline, matched = time.monotonic() + _ON_ITS_WAY, dict[Invocation, tuple[Instance, Call]]()
-        while True:
-            while not self._inbox.empty():
-                self._calls[self._inbox.get()] = time.monotonic()
-            for call, since in list(self._calls.items()):
-                if found := self._caller(call, matched):
-                    matched[found[1]] = found[0], call
-                elif time.monotonic() - since > _ON_ITS_WAY:
-                    call.answer(Failure("unreachable", "no invoke of the running case made this call"))
-                else:
-                    continue
-                del self._calls[call]
-            everyone = [each for instance in self._instances.values() for each in instance.invocations.values()]
-            due = {each for each in everyone if each.due and each not in matched} - self._awaited
-            if not due or time.monotonic() > deadline:
-                self._awaited |= due
-                break
-            time.sleep(0.002)
-        for invocation in everyone:
-            if invocation in matched:
-                self._call(invocation, *matched[invocation])
-
-    def _caller(self, call: Call, taken: Container[Invocation]) -> tuple[Instance, Invocation] | None:
-        fitting = [
-            (instance, each)
-            for instance in self._instances.values()
-            if instance.packed.process.name == call.process
-            for each in instance.invocations.values()
-            if (each.activity.request.link.name, each.activity.request.operation.name) == (call.link, call.operation)
-            if each not in taken and (each.due or instance.will_retry(each))
-        ]
-        if len(fitting) > 1:
-            return max(fitting, key=lambda pair: _held(pair[0], pair[1].activity.request) == _content(call.message))
-        return next(iter(fitting), None)
-
-    def _call(self, invocation: Invocation, instance: Instance, call: Call) -> None:
-        invoke, session = invocation.activity, f"{self._deployed.package.token}:{instance.number}"
-        operation = invoke.request.operation
-        invocation.calls, invocation.outcome = invocation.calls + 1, None
-        if call.session:
-            self._sessions[session, call.link] = call.session
-        timer: Timer | None = None
-
-        def trace(role: Literal["request", "response"], message: Message | None, fault: str | None = None) -> None:
-            instance.at = max(instance.at, self._scheduler.now)
-            where = instance.at, instance.number, invoke.ref, role, invoke.partner, operation.name
-            self._emit(MessageExchanged(*where, message.as_text() if message else "", fault))
-
-        def answer(outcome: Outcome) -> None:
-            nonlocal timer
-            if timer is None or self._closed:
-                return
-            timer.cancel()
-            timer, invocation.outcome, self._changed = None, outcome, time.monotonic()
-            if isinstance(outcome, Message):
-                trace("response", outcome)
-            elif isinstance(outcome, Fault):
-                trace("response", outcome.data, outcome.name)
-            call.answer(outcome)
-            self._look_later()
-
-        if operation.output:
-            limit = self._partner_timeout
-            timer = self._scheduler.later(limit, lambda: answer(Failure("timeout", f"no answer in {limit:g}s")))
-        else:
-            call.answer(Accepted())
-        trace("request", call.message)
-        origin = call.process, instance.number, invoke.ref, invoke.partner, operation
-        peer = self._peers.get((instance.number, invoke.partner))
-        self._partners(PartnerCall(*origin, call.message, session, call.address, peer), answer)
-
 
 def _receives(message: Interaction, request: Request, link: str | None) -> bool:
     mine, theirs = message.operation, request.operation
     return (mine.port_type, mine.name) == (theirs.port_type, theirs.name) and link in (None, message.link.name)
-
-
-def _held(instance: Instance, message: Interaction) -> list[str] | None:
-    """What the message's variable holds now, which tells two messages of one operation apart."""
-    values = instance.history.variables(message.variable) if message.variable else []
-    return _content(Message(values[0].parts)) if values else None
-
-
-def _content(message: Message) -> list[str]:
-    return [text_of(part) for part in message.parts.values()]

@@ -1,0 +1,137 @@
+"""ODE's calls to partners: each is tied to the invoke that made it, and handed to the runner."""
+
+import queue
+import time
+from collections.abc import Callable, Collection, Container
+from typing import Literal
+
+from tassa.adapters.direct import LISTEN_SETTING
+from tassa.contracts.messages import Accepted, Failure, Fault, Message, Outcome
+from tassa.engines.ode.instance import Instance
+from tassa.engines.ode.letters import ON_ITS_WAY, Call, Invocation, content_of
+from tassa.engines.protocol import PartnerCall, Partners
+from tassa.engines.recovery import called
+from tassa.engines.scheduler import Scheduler, Timer
+from tassa.errors import ToolError
+from tassa.events.trace import Emit, MessageExchanged
+
+
+class Calls:
+    """`token` is the deployment's. `answered` is told whenever ODE is given an answer."""
+
+    def __init__(
+        self,
+        token: str,
+        scheduler: Scheduler,
+        partners: Partners,
+        emit: Emit,
+        partner_timeout: float,
+        answered: Callable[[], None],
+    ) -> None:
+        #: The one member that the listener's thread may use.
+        self.inbox: queue.SimpleQueue[Call] = queue.SimpleQueue()
+        #: ODE's own sessions, by ours and the link.
+        self.sessions: dict[tuple[str | None, str], str] = {}
+        self.closed = False
+        self._token = token
+        self._scheduler = scheduler
+        self._partners = partners
+        self._emit = emit
+        self._partner_timeout = partner_timeout
+        self._answered = answered
+        self._unmatched: dict[Call, float] = {}
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._unmatched) or not self.inbox.empty()
+
+    def pass_on(self, instances: Collection[Instance]) -> None:
+        """In the order of their invokes, though ODE sends each on a thread of its own."""
+        everyone = [each for instance in instances for each in instance.invocations.values()]
+        deadline, matched = time.monotonic() + ON_ITS_WAY, dict[Invocation, tuple[Instance, Call]]()
+        while True:
+            while not self.inbox.empty():
+                self._unmatched[self.inbox.get()] = time.monotonic()
+            for call, since in list(self._unmatched.items()):
+                if found := _caller(call, instances, matched):
+                    matched[found[1]] = found[0], call
+                elif time.monotonic() - since > ON_ITS_WAY:
+                    call.answer(Failure("unreachable", "no invoke of the running case made this call"))
+                else:
+                    continue
+                del self._unmatched[call]
+            if not (due := [each for each in everyone if each.due and each not in matched]):
+                break
+            if time.monotonic() > deadline:
+                for each in due:
+                    each.calls = 1
+                raise _astray(due[0])
+            time.sleep(0.002)
+        for invocation in everyone:
+            if invocation in matched:
+                self._call(invocation, *matched[invocation])
+
+    def _call(self, invocation: Invocation, instance: Instance, call: Call) -> None:
+        invoke, session = invocation.activity, f"{self._token}:{instance.number}"
+        operation = invoke.request.operation
+        invocation.calls, invocation.outcome = invocation.calls + 1, None
+        if call.session:
+            self.sessions[session, call.link] = call.session
+        timer: Timer | None = None
+
+        def trace(role: Literal["request", "response"], message: Message | None, fault: str | None = None) -> None:
+            instance.at = max(instance.at, self._scheduler.now)
+            where = instance.at, instance.number, invoke.ref, role, invoke.partner, operation.name
+            self._emit(MessageExchanged(*where, message.as_text() if message else "", fault))
+
+        def answer(outcome: Outcome) -> None:
+            nonlocal timer
+            if timer is None or self.closed:
+                return
+            timer.cancel()
+            timer, invocation.outcome = None, outcome
+            if isinstance(outcome, Message):
+                trace("response", outcome)
+            elif isinstance(outcome, Fault):
+                trace("response", outcome.data, outcome.name)
+            call.answer(outcome)
+            self._answered()
+
+        if operation.output:
+            limit = self._partner_timeout
+            timer = self._scheduler.later(limit, lambda: answer(Failure("timeout", f"no answer in {limit:g}s")))
+        else:
+            call.answer(Accepted())
+        trace("request", call.message)
+        origin = call.process, instance.number, invoke.ref, invoke.partner, operation
+        peer = instance.peers.get(invoke.partner)
+        self._partners(PartnerCall(*origin, call.message, session, call.address, peer), answer)
+
+
+def _caller(
+    call: Call, instances: Collection[Instance], taken: Container[Invocation]
+) -> tuple[Instance, Invocation] | None:
+    fitting = [
+        (instance, each)
+        for instance in instances
+        if instance.packed.process.name == call.process
+        for each in instance.invocations.values()
+        if (each.activity.request.link.name, each.activity.request.operation.name) == (call.link, call.operation)
+        if each not in taken and (not each.calls or instance.will_retry(each))
+    ]
+    # One that is not due was cut short by a parallel branch, and ODE sends its request all the same.
+    fitting = [pair for pair in fitting if pair[1].due or pair[1].calls] or fitting
+    if len(fitting) > 1:
+        return max(fitting, key=lambda pair: pair[0].held(pair[1].activity.request) == content_of(call.message))
+    return next(iter(fitting), None)
+
+
+def _astray(invocation: Invocation) -> ToolError:
+    """To the process that is a partner's failure, which a test may even expect. It must not pass for one."""
+    cause = f" ({invocation.parked})" if invocation.parked else ""
+    return ToolError(
+        f"ODE's call of {called(invocation.activity)} never reached TASSA{cause}; if ODE runs on another machine or in "
+        f"a container, set {LISTEN_SETTING} to an address of this one that it can reach. An address that the process "
+        "assigns must start with http://",
+        invocation.activity.place,
+    )
