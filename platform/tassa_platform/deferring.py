@@ -1,12 +1,12 @@
 """Answers that are awaited after Django has let go of the request, and so hold no thread and no database connection."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from django.core.handlers.asgi import ASGIHandler
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.http.response import HttpResponseBase
 
 from tassa_platform.bodies import Receive, Send
@@ -39,8 +39,10 @@ class DeferringHandler(ASGIHandler):
     async def send_response(self, response: HttpResponseBase, send: Any) -> None:
         if isinstance(response, Deferred):
             send.deferred = response
-        else:
-            await super().send_response(response, send)
+            return
+        if isinstance(response, FileResponse):  # which Django would first read into memory whole
+            response.streaming_content = _read_aside(iter(response))
+        await super().send_response(response, send)
 
     async def _settle(self, deferred: Deferred, receive: Receive, send: Send) -> None:
         # The body has been read, so all that can still be received is that the client has gone.
@@ -61,3 +63,8 @@ class DeferringHandler(ASGIHandler):
         finally:
             gone.cancel()
             answer.cancel()
+
+
+async def _read_aside(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
+    while chunk := await asyncio.to_thread(next, chunks, b""):
+        yield chunk

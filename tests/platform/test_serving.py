@@ -1,4 +1,6 @@
+import io
 import re
+import zipfile
 
 import httpx
 import pytest
@@ -56,3 +58,9 @@ def test_the_deployment_check_is_clean(tmp_path):
 
 def test_the_migrations_match_the_models(db):
     call_command("makemigrations", "--check", "--dry-run")
+
+
+def test_an_export_arrives_whole_without_being_held_in_memory(served):
+    with served.client() as api:
+        assert zipfile.ZipFile(io.BytesIO(api.get("tenant/export/").content)).testzip() is None
+    assert "must consume synchronous iterators" not in served.output

@@ -82,3 +82,23 @@ def test_a_projects_processes_and_problems(viewer, project):
 def test_a_gate_that_is_no_percentage_is_refused(member, project, gate):
     for order in ({"min_coverage": gate}, {"kind": "mutate", "options": {"min_score": gate}}):
         assert member.api.post("/api/v1/runs/", {"project": project.pk, **order}).status_code == 400
+
+
+def test_a_test_can_be_written_from_what_the_api_tells(member, project):
+    base = f"/api/v1/projects/{project.pk}"
+    known = member.api.get(f"{base}/operations/").json()
+    assert (known["call"], known["await"], known["variables"]) == (["Greeter.greet"], [], ["words"])
+    request = member.api.get(f"{base}/message/?target=Greeter.greet").json()["xml"]
+    member.api.put(f"{base}/tests/sample/", {"value": {"steps": [{"call": "Greeter.greet", "with": request}]}})
+    assert ran(member, project=project.pk, tests=["sample"])["summary"]["pass"] == 1
+    assert "did you mean" in member.api.get(f"{base}/message/?target=Greeter.gret").text
+
+
+def test_the_history_follows_a_case_that_went_wrong(member, project, failing):
+    put_entry(member.actor, project, "tests", "rude", greeting_test())
+    later = ran(member, project=project.pk)
+    (case,) = member.api.get(f"/api/v1/projects/{project.pk}/history/").json()["results"]
+    assert [(each["run"], each["verdict"]) for each in case["results"]] == [
+        (failing["id"], "fail"),
+        (later["id"], "pass"),
+    ]

@@ -9,7 +9,7 @@ from tests.platform.permissions.table import API
 from tests.platform.permissions.test_routes import IN_PATHS, address
 from tests.platform.permissions.things import one_of_everything
 
-LISTS = [name for name in API if name.endswith(("-list", "-cases", "-notices", "-ticks", "-flaky", "-progress"))]
+LISTS = [name for name in API if name.endswith(("list", "cases", "notices", "ticks", "flaky", "history", "progress"))]
 
 
 def queries_of_each_list(person, things):

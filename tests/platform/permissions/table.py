@@ -44,6 +44,8 @@ API = {
     "api:project-sample": on(post=M),
     "api:project-detail": on("project", get=V, patch=M, delete=M),
     **{f"api:project-{name}": on("project", get=V) for name in ("download", "processes", "check", "flaky")},
+    **{f"api:project-{name}": on("project", get=V) for name in ("operations", "history")},
+    "api:project-message": on("project", "target=Greeter.greet", get=V),
     "api:project-variant": on("project", get=V, post=M),
     "api:proxycredential-list": on(get=M),
     "api:proxycredential-detail": on("proxy-credential", delete=M),

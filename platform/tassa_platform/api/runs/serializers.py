@@ -81,7 +81,7 @@ class RunFilterSerializer(serializers.Serializer[Any]):
 
 
 class SavingSerializer(serializers.Serializer[Any]):
-    tests = Names(required=False, help_text="The `test` of each finding to save. By default all.")
+    tests = Names(default=(), help_text="By default all.")
 
 
 class CaseSerializer(serializers.ModelSerializer[StoredCase]):

@@ -22,11 +22,11 @@ from tassa_platform.api.runs import serializers as shapes
 from tassa_platform.api.runs.following import progress_of, require_cases
 from tassa_platform.api.runs.ordering import start_as_ordered
 from tassa_platform.api.runs.reports import html_document, json_document
+from tassa_platform.portal.adopting import adopt_tests
 from tassa_platform.portal.history import compare
 from tassa_platform.portal.jobs.trials import accepting, try_assertion
 from tassa_platform.projects.api.revisions import RevisionSerializer
 from tassa_platform.projects.entries import put_entry
-from tassa_platform.projects.findings import save_tests
 from tassa_platform.runs.lifecycle import cancel_run, rerun_failures
 from tassa_platform.runs.models import Run
 from tassa_platform.runs.results import run_result
@@ -106,7 +106,7 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TenantViewSet[Run])
     @action(["post"], detail=True)
     def save(self, request: Request, **path: Any) -> Response:
         """Add the tests that a run of generate or explore wrote to its project."""
-        revision = save_tests(self.actor, self.get_object(), **self.valid(shapes.SavingSerializer))
+        revision = adopt_tests(self.actor, self.get_object(), self.valid(shapes.SavingSerializer)["tests"])
         return Response(RevisionSerializer(revision).data)
 
     @extend_schema(responses=OpenApiTypes.OBJECT)

@@ -22,11 +22,11 @@ from tassa_platform.api.soap import shapes
 from tassa_platform.api.soap.answering import soap_view
 from tassa_platform.api.soap.archives import lifted, taken_archive
 from tassa_platform.api.soap.callers import caller_of
+from tassa_platform.portal.adopting import adopt_tests
 from tassa_platform.projects import saving
 from tassa_platform.projects.api.revisions import AtRevisionSerializer, SeenSerializer
 from tassa_platform.projects.editing import Kind
 from tassa_platform.projects.entries import put_entry
-from tassa_platform.projects.findings import save_tests
 from tassa_platform.projects.models import Project
 from tassa_platform.projects.packs import digest_of
 from tassa_platform.projects.uploads import read_archive
@@ -141,9 +141,9 @@ class Runs(Service):  # type: ignore[misc]
 
     @rpc(_Text, _Names, _returns=shapes.Project)  # type: ignore[untyped-decorator]
     def saveFoundTests(ctx: Any, run: str | None, tests: Sequence[str] | None) -> shapes.Project:
-        """Adds the tests that a run of generate or explore wrote to its project: of explore, those named, or all."""
-        found = ctx.udc.run(run)
-        save_tests(ctx.udc.actor, found, **checked(SavingSerializer(data=_given(tests=tests))))
+        """Adds the tests that a run of generate or explore wrote to its project: those named, or all."""
+        found = ctx.udc.run(run, Role.MEMBER)
+        adopt_tests(ctx.udc.actor, found, checked(SavingSerializer(data=_given(tests=tests)))["tests"])
         return shapes.Project.of(found.project)
 
     @rpc(_Text, _returns=shapes.Run)  # type: ignore[untyped-decorator]
