@@ -144,11 +144,16 @@ class _Gathering:
             namespace = "" if included else node.get("namespace", "").strip()
             if path := self.finder.locate(location, namespace, source.path):
                 yield path, source.namespace if included else ""
-            elif namespace not in (*WELL_KNOWN, WSDL, XSD) and namespace not in self.namespaces - {source.namespace}:
+            elif namespace not in (*WELL_KNOWN, WSDL, XSD) and not self._is_inline(namespace, source):
                 of = f" of namespace '{namespace}'" if namespace else ""
                 remedy = "add the file, or map its location to a file under `imports:` in tassa.yaml"
                 problem = f"the import '{location}'{of} is not in the project; {remedy}"
                 self.found.problems.append(InputError(problem, source.place(node)))
+
+    def _is_inline(self, namespace: str, source: Source) -> bool:
+        """Whether another schema of the same WSDL has the namespace, so that no file is needed for it."""
+        schemas = inline_schemas(self.finder.document(source.path))
+        return any(each is not source.root and target_namespace(each) == namespace != "" for each in schemas)
 
     def _redefine(self, new: Definition) -> None:
         """The original lives on under another name, by which its redefinition refers to it (XSD 1.0 §4.2.2)."""

@@ -1,5 +1,6 @@
 """The one way that bytes become XML: no entities, no network, and limits on size and depth."""
 
+import codecs
 import contextlib
 import functools
 import re
@@ -13,7 +14,7 @@ from tassa.errors import InputError, Place
 
 Element: TypeAlias = etree._Element
 
-_PADDED_NAMESPACE = re.compile(rb"""((?:xmlns(?::[\w.-]+)?|[nN]amespace)\s*=\s*["'])[ \t]*([^"'\s]*)[ \t]*(?=["'])""")
+_PADDED_NAMESPACE = re.compile(r"""((?:xmlns(?::[\w.-]+)?|[nN]amespace)\s*=\s*["'])[ \t]*([^"'\s]*)[ \t]*(?=["'])""")
 _LAST_STORABLE_LINE = 65_534
 
 
@@ -53,7 +54,7 @@ def _parse(data: bytes, place: Place | None, size: limits.Limit, what: str, enco
     except LookupError:
         raise InputError(f"{what} is in the unknown encoding '{encoding}'; use UTF-8", place) from None
     except etree.XMLSyntaxError as error:
-        if error.code == etree.ErrorTypes.WAR_NS_URI and (trimmed := _PADDED_NAMESPACE.sub(rb"\1\2", data)) != data:
+        if error.code == etree.ErrorTypes.WAR_NS_URI and (trimmed := _with_trimmed_namespaces(data)) != data:
             return _parse(trimmed, place, size, what, encoding)
         at = place and Place(place.file, place.line or error.lineno or 1)
         raise InputError(_explain(error, data, what), at) from None
@@ -64,6 +65,12 @@ def _parse(data: bytes, place: Place | None, size: limits.Limit, what: str, enco
         at = place and Place(place.file, place.line or too_deep[0].sourceline)
         raise InputError(limits.XML_DEPTH.refusal(f"the nesting of {what}"), at)
     return root
+
+
+def _with_trimmed_namespaces(data: bytes) -> bytes:
+    # Latin-1 gives back every byte as it was, whichever encoding with ASCII's markup the file is in.
+    codec = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2], "latin-1")
+    return _PADDED_NAMESPACE.sub(r"\1\2", data.decode(codec, "replace")).encode(codec)
 
 
 @functools.cache

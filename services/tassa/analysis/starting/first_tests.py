@@ -12,6 +12,7 @@ from tassa.analysis.starting.roles import fellow_starts, follow_ups
 from tassa.analysis.starting.writing import as_comment, as_yaml, free_name
 from tassa.bpel.activities import Interaction
 from tassa.bpel.composition import Composition
+from tassa.bpel.namespaces import bpel
 from tassa.bpel.process import Process
 from tassa.contracts.fields import Data
 from tassa.engines.embedded.engine import EmbeddedEngine
@@ -125,8 +126,11 @@ def _tries(composition: Composition, process: Process, start: Interaction, seed:
         draft = drafting.draft({event.activity for event in trace if isinstance(event, ActivityStarted)})
         result = _run(composition, draft, _PATIENCE)
         if result.verdict == "pass" and (rest := _time_left(trace, result)):
-            draft = replace(draft, steps=[*draft.steps, {"wait": f"{rest}s"}])
-            result = _run(composition, draft, _PATIENCE)
+            longer = replace(draft, steps=[*draft.steps, {"wait": f"{rest}s"}])
+            waited = _run(composition, longer, _PATIENCE)
+            # To give up on a message that this test never sends is no defect.
+            if waited.verdict == "pass" or process.root.find(f".//{bpel('onAlarm')}") is None:
+                draft, result = longer, waited
         slowest = max((step.until - step.at for step in result.steps if step.kind != "wait"), default=0)
         is_slow = result.verdict == "pass" and slowest > _DEFAULT_TIMEOUT / 2
         yield _Tried(draft, f"{math.ceil(2 * slowest)}s" if is_slow else None, result)

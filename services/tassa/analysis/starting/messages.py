@@ -24,6 +24,11 @@ from tassa.xml.tokens import tokenize
 
 _MARK = "\ue000"
 _COMPARED = re.compile(r"""=\s*['"]([^'"${}]{1,40})['"]""")
+_FORMS = {
+    f".//{bpel('for')}": "PT1S",
+    f".//{bpel('until')}": "2020-01-01T00:00:00Z",
+    f".//{bpel('to')}[@partnerLink]": "http://partner.example/service",
+}
 
 
 class Messages:
@@ -118,11 +123,11 @@ class Messages:
 
 
 def texts_to_try(process: Process) -> list[str]:
-    """Many schemas say `string` where the process needs a number, a duration or one of the words that it looks for."""
+    """Many schemas say `string` where the process needs a number, a time, an address or a word that it looks for."""
     conditions = (text_of(each) for each in process.root.iter(bpel("condition"), bpel("transitionCondition")))
     words = [word for condition in conditions for word in _COMPARED.findall(condition)]
-    waits = ["PT1S"] if next(process.root.iter(bpel("for")), None) is not None else []
-    return list(dict.fromkeys(["2", *waits, *words]))[:6]
+    forms = [text for path, text in _FORMS.items() if process.root.find(path) is not None]
+    return list(dict.fromkeys(["2", *forms, *words]))[:8]
 
 
 def _names_read(process: Process) -> set[str]:

@@ -1,7 +1,9 @@
 """A whole process: its imports, its settings and its outermost scope."""
 
+import sys
 from collections.abc import Iterator, Mapping
 
+from tassa import limits
 from tassa.bpel.activities import Invoke, Scope
 from tassa.bpel.dialects import Dialect
 from tassa.bpel.namespaces import ACTIVEBPEL_QUERIES, XPATH_1, bpel
@@ -16,10 +18,13 @@ from tassa.errors import InputError, Place
 from tassa.xml.nodes import XSD, local_name, namespace_of, qname, resolve, tag_of
 from tassa.xml.parser import Element
 
+_FRAMES_PER_LEVEL = 15
 _REFERENCES = {"partnerLinkType", "messageType", "faultMessageType", "element", "faultElement", "type", "properties"}
 
 
 def read_process(catalog: Catalog, path: str, dialect: Dialect, name: str) -> Process:
+    # Reading, compiling and running a process each recurse through its nesting, further than Python allows by default.
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_PER_LEVEL * limits.XML_DEPTH.value))
     root = catalog.document(path)
     if root.tag != bpel("process"):
         from tassa.bpel.upgrade import upgrade
