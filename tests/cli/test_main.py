@@ -132,3 +132,12 @@ def test_a_defect_of_tassas_own_is_not_taken_for_a_failed_case():
     script = "import tassa.project.schema as s, tassa.cli.main as m; s.project_schema = None; m.main(['schema'])"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, "TypeError" in done.stderr) == (3, True)
+
+
+def test_a_failure_is_shown_in_a_locale_that_lacks_its_characters(tmp_path):
+    project = saved(tmp_path, "tests: {T: {steps: [{call: P.run, with: é, expect: 日本}]}}")
+    done = subprocess.run(
+        [TASSA, "run", project], capture_output=True, env={**os.environ, "PYTHONIOENCODING": "latin-1"}
+    )
+    assert (done.returncode, done.stderr) == (1, b"")
+    assert rb"expected '\u65e5\u672c'" in done.stdout

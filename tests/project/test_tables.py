@@ -49,6 +49,11 @@ def test_a_table_as_a_spreadsheet_saves_it_reads_like_a_clean_one(content):
     assert table(content) == ROWS
 
 
+@pytest.mark.parametrize(("price", "count"), [("13,4", "1500"), ("13.4", "1.500")])
+def test_a_point_groups_thousands_only_in_a_table_with_decimal_commas(price, count):
+    assert table(f"price;count\n{price};1.500\n", used=("price", "count")) == [{"price": "13.4", "count": count}]
+
+
 def test_a_workbook_reads_like_its_csv():
     rows = [
         ["Prices"],
@@ -73,7 +78,7 @@ def test_a_workbook_reads_like_its_csv():
         (CLEAN.encode("cp1252"), "t.csv", "t.csv:2: is not in the UTF-8 encoding"),
         (CLEAN + '"open,1,true\n', "t.csv", "check the quotes"),
         ("name,unit_price,ok\n", "t.csv", "has no rows"),
-        (CLEAN, "t.xlsx", "not a readable"),
+        (CLEAN, "t.xlsx", "is no workbook"),
         (workbook([["name", "unit_price", "ok"], ["a", "=1+1", True]]), "t.xlsx", "has no saved value"),
         (workbook(*[[["name", "unit_price", "ok"], [1, 2, 3]]] * 2), "t.xlsx", "all have the test's columns"),
     ],

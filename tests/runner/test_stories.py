@@ -156,4 +156,6 @@ def test_an_unset_variable_is_an_error_that_names_it():
 
 
 def test_a_field_that_did_not_arrive_fails_the_case():
-    assert case("steps: [{call: P.run}, {assert: run.missing != 1}]").verdict == "fail"
+    head = "services: {s: {url: 'http://127.0.0.1:1'}}\nmocks: {s.get: [{reply: {a: 1}}]}"
+    assert case("steps: [{call: s.get}, {assert: get.missing != 1}]", None, head).verdict == "fail"
+    assert case("steps: [{call: s.get}, {assert: not exists(get.missing)}]", None, head).verdict == "pass"

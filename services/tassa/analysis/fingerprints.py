@@ -75,6 +75,15 @@ class Fingerprints:
         targets = (*casting.called, *(mock.target for mock in test.mocks))
         entries = (*casting.played, *filter(None, (each.entry for each in targets)))
         named = {name for _, name, _ in casting.awaited if name in self._project.services}
+        subtests = (step.test for step in test.walk() if isinstance(step, Run))
+        references = {
+            each for one in (test, *subtests) for expression in one.expressions for each in expression.references
+        }
+        named |= {
+            name
+            for name in self._project.services
+            if {("services", name), ("services", name.replace("-", "_"))} & references
+        }
         return {*(entry.name for entry in entries), *casting.partners, *named}
 
     def _paths(self, test: Test, casting: Casting) -> Iterator[str]:
@@ -188,7 +197,7 @@ class Fingerprints:
         for expression in expressions:
             for source, values in (("env", project.env), ("secrets", project.secrets)):
                 names = {key for name, key in expression.references if name == source and key}
-                if (source, None) in expression.references and f"{source}[" in expression.text and not names:
+                if (source, None) in expression.references and f"{source}[" in expression.text:
                     names = set(values)
                 found |= {f"{source}.{name}": _slow_digest(name, values.get(name)) for name in names}
         return found

@@ -1,6 +1,7 @@
 """The entry point: finds the commands, and turns every error into one message and an exit status."""
 
 import importlib
+import io
 import os
 import pkgutil
 import signal
@@ -38,6 +39,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         sys.excepthook = _crashed
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a log in Latin-1 has no arrows
         if threading.current_thread() is threading.main_thread():
             # CI cancels a job with SIGTERM, which must tidy up as Ctrl-C does.
             previous = signal.signal(signal.SIGTERM, signal.default_int_handler)

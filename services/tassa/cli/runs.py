@@ -92,6 +92,8 @@ def _run_here(order: RunOrder, watcher: _Watcher) -> tuple[RunResult, Project]:
     impacts: tuple[Impact, ...] = ()
     if order.changed or order.changed_services:
         chosen, impacts = regression.narrowed(order.changed_services)
+    if order.output == "console":
+        _note_unchecked_gates(project, chosen.outline)
     watcher.outline(chosen.outline, impacts)
     # The model lives as long as the run, so the collector need not walk it again and again.
     gc.freeze()
@@ -124,6 +126,14 @@ def _run_remotely(order: RunOrder, watcher: _Watcher) -> tuple[RunResult, None]:
         environment=order.environment,
     )
     return run, None
+
+
+def _note_unchecked_gates(project: Project, outline: Outline) -> None:
+    for name, each in project.sets.items():
+        if each.gates and each.gates[0] not in outline.gates:
+            members = {test.name for test in each.tests}
+            if any(case.test in members and case.set in (None, name) for case in outline.cases):
+                click.echo(f"note: the `require` lines of {name} count only when --set {name} runs whole", err=True)
 
 
 def _save(path: Path, history: bytes) -> None:

@@ -70,6 +70,8 @@ class CaseResult(Struct, frozen=True, kw_only=True, gc=False):
     place: Place | None = None
     activity: ActivityRef | None = None
     known_defect: str | None = None
+    #: It failed since it passed in spite of its `known_defect`, which no `require` line excuses.
+    defect_gone: bool = False
     request: str | None = None
     response: str | None = None
     started: str = ""

@@ -5,12 +5,16 @@ from typing import Any, get_args
 from tassa.bpel.activities import Scope
 from tassa.bpel.declarations import Variable
 from tassa.bpel.process import Process
+from tassa.contracts.message_shape import MessageShape
+from tassa.contracts.wsdl import Part
 from tassa.errors import suggest
 from tassa.events.trace import State
 from tassa.project import keys
 from tassa.project.nodes import Node
+from tassa.project.payloads import Pattern
 from tassa.project.reading import Reading
 from tassa.project.steps import AssertExpression, AssertInstance, Step
+from tassa.project.values import Value
 
 _FORMS = {"variable": ("xpath", "expect"), "activity": ("count",), "activities": (), "state": ()}
 
@@ -34,7 +38,7 @@ def read_assert(node: Node, common: dict[str, Any], reading: Reading) -> Step:
     process = given["process"].choice(reading.composition.processes) if "process" in given else None
     processes = [each for each in reading.composition.processes.values() if process in (None, each.name)]
     if "variable" in given:
-        _check_variable(given["variable"], processes)
+        _check_variable(given["variable"], given.get("expect"), processes)
     order = given["activities"].one_or_more() if "activities" in given else []
     if "activities" in given and not order:
         raise given["activities"].error("`activities` is empty; list them in the order in which they complete")
@@ -63,12 +67,20 @@ def variable_named(node: Node, process: Process) -> Variable:
     return found[0]
 
 
-def _check_variable(node: Node, processes: list[Process]) -> None:
+def variable_shape(variable: Variable, process: Process) -> MessageShape:
+    """A variable that is not a message has one part, under its own name."""
+    whole = [Part(variable.name, variable.element, variable.type)]
+    return MessageShape(process.contracts.schemas, variable.message_type.parts if variable.message_type else whole)
+
+
+def _check_variable(node: Node, expect: Node | None, processes: list[Process]) -> None:
     holders = [each for each in processes if node.text() in _variables(each)]
     if not holders:
         known = {name for each in processes for name in _variables(each) if "/" not in name}
         raise node.error(f"unknown variable '{node.text()}'; {suggest(node.text(), known)}")
-    variable_named(node, min(holders, key=lambda each: len(_variables(each)[node.text()])))
+    variable = variable_named(node, min(holders, key=lambda each: len(_variables(each)[node.text()])))
+    if expect and len(holders) == 1:
+        Pattern(variable_shape(variable, holders[0]), Value(expect))
 
 
 def _variables(process: Process) -> dict[str, list[Variable]]:

@@ -68,7 +68,8 @@ def build_project(
     settings += [each for url in partners.values() if url for each in url.expressions]
     check_names(settings, GIVEN_NAMES, services)
     targets = Targets(composition, services)
-    reading = Reading(composition, targets, _prefixes(sections, composition), sections["requirements"].mapping())
+    named = sections["requirements"].mapping(), sections["tests"].mapping()
+    reading = Reading(composition, targets, _prefixes(sections, composition), *named)
     templates = _Templates(sections["templates"].mapping())
     reader = TestReader(sections, reading, services, templates.of_test)
     tests = reader.tests()

@@ -1,16 +1,21 @@
 """Reads mocks, and the answer that a rule or an await gives."""
 
+import re
 from collections.abc import Mapping
 
 from tassa.adapters.soap.faults import written_fault
 from tassa.adapters.soap.operations import SoapOperation
 from tassa.contracts.fields import is_xml
+from tassa.errors import suggest
 from tassa.project import keys
 from tassa.project.nodes import Node
 from tassa.project.payloads import GENERATED, read_fault, undeclared_detail
 from tassa.project.reading import Reading
 from tassa.project.steps import Callback, Mock, Response, Rule
 from tassa.project.targets import Target
+
+#: How the file of a recording begins.
+RECORDED = "# Written by `tassa record`"
 
 
 def read_mocks(nodes: Mapping[str, Node], reading: Reading) -> tuple[Mock, ...]:
@@ -76,8 +81,21 @@ def _rule(node: Node, target: Target, reading: Reading) -> Rule:
         response=read_response(node, target, reading),
         times=given["times"].integer(1) if "times" in given else None,
         restart="restart" in given and given["restart"].boolean(),
-        only=frozenset(each.text() for each in given["only"].one_or_more()) if "only" in given else frozenset(),
+        only=_only(given["only"], reading) if "only" in given else frozenset(),
     )
+
+
+def _only(node: Node, reading: Reading) -> frozenset[str]:
+    """A recording may outlive one of its tests. Anywhere else, an unknown name is a rule that would never apply."""
+    for each in node.one_or_more():
+        test = re.sub(r"\[[0-9]+\]$", "", each.text())
+        if test not in reading.tests and each.text() not in reading.tests and not _is_recorded(each, reading):
+            raise each.error(f"unknown test '{test}'; {suggest(test, reading.tests)}")
+    return frozenset(each.text() for each in node.one_or_more())
+
+
+def _is_recorded(node: Node, reading: Reading) -> bool:
+    return RECORDED.encode() in reading.composition.catalog.files.get(node.place.file, b"")[:100]
 
 
 def _callback(node: Node, target: Target, reading: Reading) -> Callback:

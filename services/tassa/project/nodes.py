@@ -169,6 +169,10 @@ def _explain(error: yaml.MarkedYAMLError, content: bytes) -> str:
     remedy = "check the indentation, and put quotes around a value that has ': ', '{', '*' or '${…}' in it"
     if b"\t" in line:
         remedy = "indent with spaces, not tabs"
+    elif "\u00a0".encode() in b"".join(content.splitlines()[max(number - 1, 0) : number + 1]):
+        remedy = "this line or the one before has a no-break space, as text from a web page does; type it again"
+    elif line.startswith(b"```"):
+        remedy = "remove the ``` lines that came with the copied text"
     elif "document" in (error.context or ""):
         remedy = "keep one document in a file, and put the others in files named *.tassa.yaml"
     return f"is not valid YAML ({' '.join(filter(None, [error.context, error.problem]))}); {remedy}"

@@ -74,7 +74,9 @@ class Pattern:
 
     def differences(self, message: Message, scope: Scope) -> list[Difference]:
         with self.value.node.blamed():
-            return self._compare(self.value.value(scope), message)
+            if (expected := self.value.value(scope)) is None:
+                raise self.value.node.error(f"'{self.value.node.key}' is null, and would fit any message; give a value")
+            return self._compare(expected, message)
 
 
 class NamedFault(Struct, frozen=True):

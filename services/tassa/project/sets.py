@@ -87,4 +87,9 @@ def _gate(node: Node, name: str, members: tuple[Test, ...]) -> Gate:
         raise node.error(f"the set {name} has no test '{test}'; {suggest(test, names)}")
     if measure not in MEASURES and not PERCENTILE.fullmatch(measure):
         raise node.error(f"unknown measure '{measure}'; {suggest(measure, MEASURES)}")
+    is_share = node.text().endswith("%")
+    if is_share and measure != "pass_rate":
+        raise node.error(f"{measure} is no percentage; remove the '%'")
+    if measure == "pass_rate" and 0 < float(bound) < 1 and not is_share:
+        raise node.error(f"pass_rate is a percentage; write {100 * float(bound):g}, or {bound}%")
     return Gate(name, node.text(), test, measure, operator, float(bound), node.place)

@@ -21,7 +21,7 @@ Row: TypeAlias = dict[str, Node]
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50
-_COMMA_NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}([. \u00a0\u202f]\d{3})+(?=,))(,\d+)?")
+_COMMA_NUMBER = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. \u00a0\u202f]\d{3})+)(,\d+)?")
 
 
 def column_key(name: str) -> str:
@@ -88,12 +88,18 @@ def _rows(readings: dict[str, list[Line]], path: str, keys: set[str], used: Coll
             raise InputError(problem, Place(path, line))
     rows: list[Row] = [{} for _ in body]
     places = [Place(path, line) for _, line in body]
-    for key, position in columns.items():
-        at = int(position.text())
-        column = _plain([cells[at] if at < len(cells) else "" for cells, _ in body], reading == ";" and not sheets)
-        for row, cell, place in zip(rows, column, places, strict=True):
+    positions = {key: int(position.text()) for key, position in columns.items()}
+    typed = {key: [cells[at] if at < len(cells) else "" for cells, _ in body] for key, at in positions.items()}
+    comma_is_point = reading == ";" and not sheets and any(map(_has_decimal_comma, typed.values()))
+    for key, column in typed.items():
+        for row, cell, place in zip(rows, _plain(column, comma_is_point), places, strict=True):
             row[key] = Node(cell, place)
     return rows
+
+
+def _has_decimal_comma(column: list[str]) -> bool:
+    """One such column shows the table's locale, in which `1.500` is a whole number too."""
+    return any("," in cell for cell in column) and all(map(_COMMA_NUMBER.fullmatch, filter(None, column)))
 
 
 def _plain(column: list[str], comma_is_point: bool) -> list[str]:
@@ -127,6 +133,8 @@ def _splits(content: bytes, path: str) -> dict[str, list[Line]]:
 def _sheets(content: bytes, path: str, wanted: Node | None) -> dict[str, list[Line]]:
     import openpyxl
 
+    if not content.startswith(b"PK"):
+        raise InputError("is no workbook, or has a password; save it as a plain .xlsx", Place(path))
     unzip(content, path)  # a workbook is a zip, and has the limits of one
     try:
         values, formulas = (openpyxl.load_workbook(io.BytesIO(content), True, data_only=only) for only in (True, False))

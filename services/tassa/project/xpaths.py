@@ -2,53 +2,31 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 from lxml import etree
 
+from tassa.errors import InputError
 from tassa.project.expressions import HOLE, Expression
 from tassa.project.functions import Scope
 from tassa.project.nodes import Node
 from tassa.project.operators import Unanswerable, maybe_number, text
 from tassa.project.values import Value
-from tassa.xml.nodes import XSD
+from tassa.xml.nodes import XSD, namespace_of, tag_of
 from tassa.xml.parser import Element
 from tassa.xml.tokens import tokenize
 from tassa.xml.values import as_boolean, as_string
 
 _FILLED = re.compile(rf"""'(?:{HOLE.pattern}|[^'])*'|"(?:{HOLE.pattern}|[^"])*"|{HOLE.pattern}""")
 _COMPARISONS = {"=", "!=", "<", "<=", ">", ">="}
-_XPATH_1 = frozenset(
-    [
-        "last",
-        "position",
-        "count",
-        "id",
-        "local-name",
-        "namespace-uri",
-        "name",
-        "string",
-        "concat",
-        "starts-with",
-        "contains",
-        "substring-before",
-        "substring-after",
-        "substring",
-        "string-length",
-        "normalize-space",
-        "translate",
-        "boolean",
-        "not",
-        "true",
-        "false",
-        "lang",
-        "number",
-        "sum",
-        "floor",
-        "ceiling",
-        "round",
-    ]
-)
+_XPATH_1 = {
+    *("last", "position", "count", "id", "local-name", "namespace-uri", "name", "string", "concat", "starts-with"),
+    *("contains", "substring-before", "substring-after", "substring", "string-length", "normalize-space", "translate"),
+    *("boolean", "not", "true", "false", "lang", "number", "sum", "floor", "ceiling", "round"),
+}
+#: With these, an expression can be true of a path that selects nothing.
+_OF_ABSENCE = {"not", "count", "empty"}
 
 
 class XPath:
@@ -63,6 +41,12 @@ class XPath:
             prefix, colon, _ = token.text.partition(":")
             if colon and token.kind in ("name", "function") and prefix not in (*self._prefixes, "*", "xml", "fn"):
                 raise node.error(f"the prefix '{prefix}' is unknown; declare it under `namespaces`")
+        self._tokens = [token for token in tokens if token.text.strip()]
+        self._unprefixed: set[str] = set()
+        if any(token.kind == "function" and token.text in _OF_ABSENCE for token in tokens):
+            pairs = pairwise(self._tokens)
+            names = (each.text for before, each in pairs if each.kind == "name" and before.text != "@")
+            self._unprefixed = {name for name in names if ":" not in name and name != "*"}
         self._first: etree.XPath | None = None
         if all(token.text in _XPATH_1 for token in tokens if token.kind == "function"):
             try:
@@ -75,6 +59,13 @@ class XPath:
     def expressions(self) -> list[Expression]:
         return [each for value, _ in self._holes.values() for each in value.expressions]
 
+    def check_condition(self) -> None:
+        """Refuse a lone text, which XPath takes as true whatever it says."""
+        first, *others = (token.text for token in self._tokens)
+        if not others and (first[0] in "'\"" or first[1:] in self._holes):
+            remedy = "write the XPath itself, or use an `assert` for an expression"
+            raise InputError(f"the XPath {self.text} is only a text, and would always hold; {remedy}", self.place)
+
     def evaluate(self, context: Element, scope: Scope, variables: Mapping[str, Any] | None = None) -> Any:
         bound = {**(variables or {}), **{name: _bound(*hole, scope) for name, hole in self._holes.items()}}
         try:
@@ -84,7 +75,9 @@ class XPath:
 
     def problem(self, context: Element, scope: Scope, variables: Mapping[str, Any] | None = None) -> str:
         """Empty if the expression is true."""
-        if as_boolean(result := self.evaluate(context, scope, variables)):
+        if as_boolean(result := self.evaluate(context, scope, variables)) and result != "false":
+            for name in self._unprefixed:
+                _refuse_missing_prefix(name, context, self.text)
             return ""
         if isinstance(result, list):
             return f"{self.text} selects nothing"
@@ -138,6 +131,14 @@ class XPath:
             if (n := maybe_number(found)) is not None
             else str(found)
         )
+
+
+def _refuse_missing_prefix(name: str, context: Element, xpath: str) -> None:
+    """`not(//error)` is true of every message whose `error` has a namespace."""
+    root = context.getroottree().getroot()
+    if next(root.iter(name), None) is None and (meant := next(root.iter(f"{{*}}{name}"), None)) is not None:
+        namespace = namespace_of(tag_of(meant))
+        raise Unanswerable(f"in {xpath}, '{name}' selects nothing, since it is of '{namespace}'; give it that prefix")
 
 
 def _bound(value: Value, quoted: bool, scope: Scope) -> str | float:

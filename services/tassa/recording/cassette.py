@@ -10,11 +10,12 @@ import yaml
 from tassa.contracts.fields import Data
 from tassa.errors import InputError, Place
 from tassa.files import Files
+from tassa.project.mocks import RECORDED
 from tassa.project.nodes import read_yaml
 from tassa.project.texts import saved_text
 from tassa.recording.rules import Mocks
 
-_HEADING = "# Written by `tassa record`. While these mocks are here, they answer in place of the real services.\n"
+_HEADING = f"{RECORDED}. While these mocks are here, they answer in place of the real services.\n"
 _MASKED = "# Masked: "
 
 
@@ -73,7 +74,7 @@ class Cassette:
 def read_cassette(files: Files, path: str, masked: Iterable[str]) -> Cassette:
     """An empty one, if the project has no such file."""
     text = saved_text(files[path], path) if path in files else _HEADING
-    if not text.startswith(_HEADING.partition(".")[0]):
+    if not text.startswith(RECORDED):
         raise InputError("was not written by `tassa record`; name another file with --out", Place(path))
     earlier = re.findall(r"[^,\s]+", "".join(re.findall(rf"(?m)^{_MASKED}(.*)", text)))
     sections = read_yaml(files, path).mapping(("mocks", "templates", "tests")) if path in files else {}

@@ -8,11 +8,9 @@ from msgspec.structs import replace
 
 from tassa.bpel.declarations import WHOLE, Variable
 from tassa.bpel.process import Process
-from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.messages import Message
-from tassa.contracts.wsdl import Part
 from tassa.events.results import Assertion
-from tassa.project.assertions import variable_named
+from tassa.project.assertions import variable_named, variable_shape
 from tassa.project.functions import Scope
 from tassa.project.nodes import Node
 from tassa.project.operators import number
@@ -131,12 +129,7 @@ def judge_variable(
 ) -> Iterator[Assertion]:
     """A variable that is not a message has one part, under its own name. The parts may be moved."""
     if step.expect:
-        declared = (
-            variable.message_type.parts
-            if variable.message_type
-            else [Part(variable.name, variable.element, variable.type)]
-        )
-        pattern = Pattern(MessageShape(process.contracts.schemas, declared), step.expect)
+        pattern = Pattern(variable_shape(variable, process), step.expect)
         check = compared(f"{name.text()} as expected", step.place, pattern.differences(Message(parts), scene))
         yield check if check.passed else replace(check, problem=f"the variable {name.text()}: {check.problem}")
     context = next(iter(parts.values()))

@@ -49,7 +49,8 @@ def conclude(outline: Outline, results: Iterable[CaseResult]) -> RunResult:
     if missing := max(len(outline.cases) - len(cases), 0):
         problems.append(f"{missing} of {len(outline.cases)} cases did not run")
     gated = {gate.set for gate in outline.gates}
-    failed = any(case.verdict == "fail" and not case.known_defect and case.set not in gated for case in cases)
+    failures = (case for case in cases if case.verdict == "fail" and not case.known_defect)
+    failed = any(case.set not in gated or case.defect_gone for case in failures)
     return RunResult(
         outline=outline,
         cases=cases,

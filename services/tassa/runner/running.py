@@ -176,6 +176,7 @@ class Runner:
             place=ending.place if ending else test.place,
             activity=ending.activity if ending else None,
             known_defect=test.known_defect if ending and verdict == "fail" else None,
+            defect_gone=ending is None and verdict == "fail",
             request=shown.request if shown else None,
             response=shown.response if shown else None,
             started=datetime.datetime.fromtimestamp(started, datetime.UTC).isoformat(timespec="milliseconds"),

@@ -28,16 +28,14 @@ def unknown_fields(project: Project) -> Iterator[Remark]:
 
 
 def _problem(step: Exchanging, field: str) -> str | None:
-    """A field that a reply cannot have is read from the request."""
     if any(each.fault for each in (step.expectation, *step.alternatives)):
         return None  # the fields are then those of the fault's data
     problems = []
-    for shape in filter(None, (received_shape(step), step.target.operation.request)):
-        for spelling in (field, field.replace("_", "-")):
-            try:
-                shape.check({spelling: ANY_TEXT})
-            except FieldError as error:
-                problems.append(error.problem)
-            else:
-                return None
+    for spelling in (field, field.replace("_", "-")):
+        try:
+            (received_shape(step) or step.target.operation.request).check({spelling: ANY_TEXT})
+        except FieldError as error:
+            problems.append(error.problem)
+        else:
+            return None
     return problems[0]
