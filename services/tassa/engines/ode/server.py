@@ -95,7 +95,7 @@ def remembered_server() -> Server | None:
     """The one that `tassa ode start` left, whether or not it still runs."""
     try:
         return msgspec.json.decode(_record().read_bytes(), type=Server)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except (OSError, msgspec.DecodeError):  # a lab's child may read no file
         return None
 
 
