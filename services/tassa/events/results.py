@@ -120,6 +120,7 @@ class Cover(Struct, frozen=True):
     test: str
     step: Place | None = None
     operation: str | None = None
+    name: str | None = None
 
 
 class Requirement(Struct, frozen=True):

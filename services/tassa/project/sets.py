@@ -52,7 +52,7 @@ def read_requirements(nodes: Mapping[str, Node], tests: Mapping[str, Test]) -> t
         for step in test.walk():
             operation = step.target.label if isinstance(step, Exchanging) else None
             for name in (*step.covers, *(step.test.covers if isinstance(step, Run) else ())):
-                covers[name].append(Cover(test.name, step.place, operation))
+                covers[name].append(Cover(test.name, step.place, operation, step.name or None))
     requirements = {name: _requirement(name, nodes, tuple(dict.fromkeys(covers[name]))) for name in nodes}
     for name, requirement in requirements.items():
         seen, above = {name}, requirement.parent
