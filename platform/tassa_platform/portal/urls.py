@@ -6,6 +6,7 @@ from django.urls import include, path
 from tassa_platform.portal.views import (
     accounts,
     analyses,
+    credentials,
     entries,
     files,
     projects,
@@ -31,6 +32,8 @@ _settings = [
     path("keys/<uuid:pk>/revoke/", settings.revoke_key, name="key-revoke"),
     path("secrets/", settings.secret_list, name="secrets"),
     path("secrets/<uuid:pk>/delete/", settings.delete_secret, name="secret-delete"),
+    path("variants/", credentials.credential_list, name="credentials"),
+    path("variants/<uuid:pk>/revoke/", credentials.revoke, name="credential-revoke"),
     path("webhooks/", webhooks.webhook_list, name="webhooks"),
     path("webhooks/<uuid:pk>/ping/", webhooks.ping, name="webhook-ping"),
     path("webhooks/<uuid:pk>/delete/", webhooks.delete, name="webhook-delete"),

@@ -106,10 +106,12 @@ PAGES = {
     **{f"portal:{name}": on("project", get=V) for name in ("revisions", "check", "download", "tests", "trends")},
     "portal:analyses": on("project", get=V, post=M),
     "portal:run-save": on("run", post=M),
+    "portal:credentials": on(get=M),
+    "portal:credential-revoke": on("proxy-credential", post=M),
     "portal:project-delete": on("project", post=M),
     "portal:file": on("project", "path=tassa.yaml", get=V, post=M),
     "portal:template-step-remove": on("project", "name=one", post=M),
-    "portal:template-download": on("project", "name=one", get=V),
+    "portal:template-download": on("project", "name=one", get=V, post=M),
     **{
         f"portal:{name}": on("project", "name=one", get=V, post=M)
         for name in ("test", "set", "templates-yaml", "tests-yaml", "sets-yaml")

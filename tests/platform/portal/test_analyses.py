@@ -34,9 +34,27 @@ def test_a_cancelled_analysis_has_no_report(greeter, visit):
 
 
 def test_an_analysis_that_cannot_do_its_job_says_why(grapes, visit):
-    page = visit(grapes, "analyses/").press("Mutate")
+    page = finished(visit(grapes, "analyses/").press("Mutate"))
 
-    assert "no test" in finished(page).text or "no test" in page.text
+    assert page.texts("//h1") == ["Mutate error"]
+    assert "no test" in page.texts("//*[@role='alert']")[0]
+
+
+def test_generated_tests_are_saved_one_by_one_or_together_and_pass(grapes, visit):
+    page = finished(visit(grapes, "tests/").press("Generate tests"))
+    first, *others = page.texts("//ol[@class='entries']//h3")
+    assert others
+    assert page.root.xpath("//g[contains(@class, 'invoke done')]")
+
+    page = page.press(f"Save as test: {first}")
+    assert page.follow(f"Open the test {first}").field("Name").value == first
+    assert visit(grapes, "tests/").texts("//section[header/h2='Tests']//th/a") == [first]
+
+    page = page.press("Save all as tests")
+    assert "Save" not in " ".join(page.texts("//button"))
+    ran = finished(visit(grapes).press("Run all tests"))
+    assert ran.texts("//h1") == ["All tests pass"]
+    assert ran.texts("//a[@class='case']/strong") == [first, *others]
 
 
 def test_a_saved_test_takes_no_other_tests_place_and_is_saved_only_once():

@@ -3,7 +3,7 @@ from lxml import etree
 from tassa_platform.projects.entries import put_entry
 from tassa_platform.projects.saving import save
 from tests.platform.greeter import YAML, greeting_test
-from tests.platform.portal.surfing import finished
+from tests.platform.portal.surfing import Page, finished
 
 STORIES = b"""requirements: {"1": Greets, "1.1": Greets by name, "2": Says goodbye}
 tests:
@@ -45,6 +45,16 @@ def test_failures_come_first_and_run_again_alone(member, greeter, visit):
     assert page.follow("Passed").texts("//a[@class='case']/strong") == ["greets"]
     assert page.follow("fail wrong").texts("//table[@class='differences']//td") == ["'Hi'", "'Hello you'"]
     assert finished(page.press("Run the failures again")).texts("//a[@class='case']/strong") == ["wrong"]
+
+
+def test_a_failure_links_to_its_line_while_the_files_are_the_newest(member, greeter, visit):
+    save(member.actor, greeter, {"tassa.yaml": YAML.replace(b"Hello world", b"Hi")})
+    case = finished(visit(greeter).press("Run all tests")).follow("fail greets")
+    assert case.follow("tassa.yaml:").url.endswith("path=tassa.yaml&line=5")
+
+    save(member.actor, greeter, {"tassa.yaml": YAML})
+
+    assert not Page.at(case.client, case.url).root.xpath("//section[contains(@class, 'why')]//a")
 
 
 def test_a_set_shows_its_gates_requirements_and_data(member, greeter, visit):

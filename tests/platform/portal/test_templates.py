@@ -87,3 +87,16 @@ def test_a_template_is_edited_as_yaml_and_deleted(member, grapes, visit):
         "a/b & c is deleted"
         in visit(grapes, "templates/").follow("a/b & c").follow("Edit or delete").press("Delete").text
     )
+
+
+def test_a_variant_gets_a_credential_only_when_asked_and_it_can_be_revoked(member, grapes, visit):
+    page = visit(grapes, "templates/").follow(NORTH).follow("Inject a fault").press("Save the step")
+    assert page.follow("Download the variant").download
+    assert not member.actor.tenant.proxy_credentials.exists()
+
+    assert "deploy.xml" in unzip(page.press("Download it with a credential").download, "zip")
+
+    listed = page.follow("Settings").follow("Variants")
+    (label,) = listed.texts("//tbody//th")
+    assert label.startswith("faulty of grapes")
+    assert "No credentials yet" in listed.press(f"Revoke {label}").text

@@ -12,13 +12,12 @@ from tassa.bpel.process import Process
 from tassa.contracts.fields import Data
 from tassa.contracts.message_shape import MessageShape
 from tassa.errors import InputError, suggest
-from tassa.files import Files, zipped
+from tassa.files import Files
 from tassa.project.loading import load_project
 from tassa.project.model import Project
 from tassa.reports.diagram.outline import Outline
 from tassa.reports.diagram.reading import outlines
 from tassa.reports.html.text import side_by_side
-from tassa.templates.package import package
 from tassa.templates.steps import Inject, TemplateStep, selector_for, sites_of
 from tassa.xml.nodes import local_name
 from tassa_platform.portal.jobs.fields import Field, form_fields
@@ -45,6 +44,7 @@ class TemplateView(Struct, frozen=True):
     changes: dict[int, list[str]]
     sources: dict[str, str]
     chosen: Chosen | None
+    injects: bool = False
 
 
 def view_template(files: Files, template: str, process: str, invoke: str) -> TemplateView:
@@ -65,10 +65,11 @@ def view_template(files: Files, template: str, process: str, invoke: str) -> Tem
         for name, each in original.processes.items()
         if variant.processes[name] is not each
     }
+    injects = any(isinstance(step, Inject) for step in project.templates[template].steps)
     owner = original.processes[shown.process]
     clicked = _invoke(owner, invoke)
     chosen = _chosen(owner, clicked, original) if clicked else None
-    return TemplateView(tuple(each.process for each in drawn), shown, dict(changes), dict(sources), chosen)
+    return TemplateView(tuple(each.process for each in drawn), shown, dict(changes), sources, chosen, injects)
 
 
 def switched_reply(files: Files, process: str, invoke: str, value: Data) -> Data:
@@ -81,10 +82,6 @@ def switched_reply(files: Files, process: str, invoke: str, value: Data) -> Data
     if isinstance(value, str):
         return shape.data(shape.build(value))
     return message_xml(shape.build(value) if value else shape.generate(Random(0)))
-
-
-def variant_zip(files: Files, template: str) -> bytes:
-    return zipped(package(_variant(load_project(files), template)))
 
 
 def _variant(project: Project, template: str) -> Composition:

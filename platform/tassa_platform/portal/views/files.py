@@ -41,7 +41,10 @@ class UploadForm(RevisedForm):
 class FileForm(RevisedForm):
     path = forms.CharField(max_length=1000)
     text = forms.CharField(
-        label="Content", strip=False, required=False, widget=forms.Textarea({"rows": 28, "spellcheck": "false"})
+        label="Content",
+        strip=False,
+        required=False,
+        widget=forms.Textarea({"rows": 28, "spellcheck": "false", "wrap": "off"}),
     )
 
 

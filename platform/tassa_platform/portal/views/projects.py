@@ -51,7 +51,7 @@ def project_list(visit: Visit) -> HttpResponse:
     if form.is_valid():
         with reported_on(form):
             uploads = form.cleaned_data["files"]
-            name = form.cleaned_data["name"] or _name_of(uploads)
+            name = form.cleaned_data["name"] or name_of(uploads)
             project = saving.create_project(visit.actor, name, read_upload(uploads))
             return visit.go("project", project.pk, done=f"{project} is uploaded.")
     newest = Run.objects.filter(project=OuterRef("pk"), kind=Kind.TEST).values("pk")[:1]
@@ -96,6 +96,6 @@ def delete(visit: Visit, pk: UUID) -> HttpResponse:
     return visit.go("project", pk)
 
 
-def _name_of(uploads: list[UploadedFile]) -> str:
+def name_of(uploads: list[UploadedFile]) -> str:
     names = [PurePath(upload.name or "project") for upload in uploads]
-    return min(names, key=lambda name: name.suffix.lower() not in (".zip", ".bpel")).stem[:100]
+    return min(names, key=lambda name: name.suffix.lower() not in (".zip", ".bpel", ".bpts")).stem[:100]

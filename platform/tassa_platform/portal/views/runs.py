@@ -12,13 +12,14 @@ from django.shortcuts import get_object_or_404
 from markupsafe import Markup
 from msgspec.structs import replace
 
+from tassa.errors import Place
 from tassa.events.results import CaseResult, RunResult
 from tassa.reports.diagram.outline import Outline
 from tassa.reports.html import views
 from tassa.reports.html.analyses import SHOWINGS
-from tassa.reports.html.page import run_document
 from tassa.reports.junit import junit_report
 from tassa.shards.confinement import confined
+from tassa_platform.api.runs.reports import html_document
 from tassa_platform.billing.usage import cost_of_run
 from tassa_platform.portal.adopting import FILES
 from tassa_platform.portal.jobs.adoption import adopted_names
@@ -114,11 +115,17 @@ def case_page(visit: Visit, pk: UUID, position: int) -> HttpResponse:
     run = run_of(visit, pk)
     case = get_object_or_404(run.cases, position=position)
     result = case.result
+
+    def source(place: Place) -> str:
+        """The editor has the newest files, whose lines may have moved."""
+        is_newest = run.revision.number == run.project.latest and place.file in run.revision.manifest
+        return visit.url("file", run.project_id, path=place.file, line=place.line or 1) if is_newest else ""
+
     return visit.show(
         "runs/case",
         run=run,
         case=case,
-        view=views.case_view(result, diagrams_of(run) if result.trace else ()),
+        view=views.case_view(result, diagrams_of(run) if result.trace else (), source),
         earlier=run.cases.filter(position__lt=position).defer("data").last(),
         later=run.cases.filter(position__gt=position).defer("data").first(),
         acceptable=result.row is None
@@ -151,9 +158,7 @@ def junit(visit: Visit, pk: UUID) -> FileResponse:
 @tenant_page(SECTION)
 def html(visit: Visit, pk: UUID) -> FileResponse:
     run = run_of(visit, pk)
-    if run.kind == Kind.TEST:
-        return _download(run, "html", run_document(run_result(run), diagrams_of(run)).encode())
-    return _download(run, "html", SHOWINGS[run.kind].document(report_of(run), diagrams_of(run)).encode())
+    return _download(run, "html", html_document(run))
 
 
 def listed(runs: QuerySet[Run]) -> QuerySet[Run]:

@@ -16,7 +16,8 @@ from tassa.project.tests import ORIGINAL
 from tassa.reports.diagram.marks import Mark, Marks
 from tassa.reports.html.shell import viewport
 from tassa.shards.confinement import confined
-from tassa_platform.portal.jobs.variants import TemplateView, switched_reply, variant_zip, view_template
+from tassa_platform.api.proxy.variants import variant_zip, variant_zip_through_platform
+from tassa_platform.portal.jobs.variants import TemplateView, switched_reply, view_template
 from tassa_platform.portal.pages import Visit, reported_on, tenant_page
 from tassa_platform.portal.step_forms import InjectForm, IsolateForm, StepForm
 from tassa_platform.portal.views.files import seen_revision
@@ -79,10 +80,11 @@ def remove_step(visit: Visit, pk: UUID, index: int) -> HttpResponse:
     return visit.go("templates", pk, template=name)
 
 
-@tenant_page(SECTION)
+@tenant_page(SECTION, write=Role.MEMBER)
 def download(visit: Visit, pk: UUID) -> FileResponse:
-    name = visit.request.GET.get("template", ORIGINAL)
-    content = confined(variant_zip, dict(visit.actor.get(Project, pk).head.files()), name)
+    """A POST makes a credential, with which the variant calls the platform's ProxyInvoke."""
+    head, name = visit.actor.get(Project, pk).head, visit.request.GET.get("template", ORIGINAL)
+    content = variant_zip_through_platform(visit.actor, head, name) if visit.posted else variant_zip(head, name)
     return FileResponse(io.BytesIO(content), as_attachment=True, filename=f"{slugify(name) or 'variant'}.zip")
 
 

@@ -53,7 +53,8 @@ def list_tests(visit: Visit, pk: UUID) -> HttpResponse:
             last[case.test] = case
     sets = [(entry.name, _members(entry.value)) for entry in entries_of(head, "sets")]
     rows = [(entry, last.get(entry.name)) for entry in page]
-    return visit.show("tests/list", project=project, page=page, rows=rows, sets=sets)
+    suites = [] if rows else [path for path in head.manifest if path.lower().endswith(".bpts")][:10]
+    return visit.show("tests/list", project=project, page=page, rows=rows, sets=sets, suites=suites)
 
 
 @tenant_page(SECTION, write=Role.MEMBER)

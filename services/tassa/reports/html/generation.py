@@ -37,7 +37,7 @@ def generation_blocks(
         for outline in outlines
         if outline.process in searched
     }
-    tests = [(test, dedent(test.text)) for test in result.tests]
+    tests = [(test, dedent(test.text).rstrip()) for test in result.tests]
     remarks = {"Not reached": unreached_lines(result.unreached), "Remarks": result.notes}
     return [
         figures({"Tests": len(tests), **covered, "Cases run": result.executions}),

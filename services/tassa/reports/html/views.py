@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from markupsafe import Markup
 
+from tassa.errors import Place
 from tassa.events import trace
 from tassa.events.results import CaseResult, RequirementResult, RunResult
 from tassa.project.steps import Test
@@ -17,13 +18,15 @@ from tassa.reports.html.timeline import instance_names, timeline
 
 #: The address of the case at a position of `RunResult.cases`, or "" if it has no page.
 CaseLink = Callable[[int], str]
+#: The address of a line in a file, or "".
+SourceLink = Callable[[Place], str]
 
 
 def summary_view(run: RunResult) -> Markup:
     return render("summary.html", run=run)
 
 
-def case_view(case: CaseResult, diagrams: Sequence[Outline]) -> Markup:
+def case_view(case: CaseResult, diagrams: Sequence[Outline], source: SourceLink = lambda place: "") -> Markup:
     """Why the case has its verdict, its path on each process that it entered, and all that happened in it."""
     failing = [case.activity] if case.activity and (case.verdict != "pass" or case.known_defect) else []
     by_name = {diagram.process: diagram for diagram in diagrams}
@@ -38,6 +41,7 @@ def case_view(case: CaseResult, diagrams: Sequence[Outline]) -> Markup:
         case=case,
         paths=paths,
         failing=failing,
+        source=source,
         story=sequence_diagram(case.name, list(story_rows(case.steps))) if is_story else None,
         moments=timeline(case.trace),
         instances=instance_names(case.trace),

@@ -23,6 +23,17 @@
     if (unsaved) event.preventDefault();
   });
 
+  window.addEventListener("DOMContentLoaded", () => {
+    const editor = document.querySelector("textarea[wrap=off]");
+    const line = Number(new URLSearchParams(location.search).get("line"));
+    const lines = editor?.value.split("\n") ?? [];
+    if (!lines[line - 1]) return;
+    const end = lines.slice(0, line).join("\n").length;
+    editor.setSelectionRange(end - lines[line - 1].length, end);
+    editor.focus();
+    editor.scrollTo(0, line * parseFloat(getComputedStyle(editor).lineHeight) - editor.clientHeight / 2);
+  });
+
   // An error page, or the login after a session has ended, lacks the part that was asked for, and would blank it.
   document.addEventListener("htmx:beforeSwap", (event) => {
     const answer = new DOMParser().parseFromString(event.detail.serverResponse, "text/html");
