@@ -22,15 +22,13 @@ def recognised(operation: Operation, fault: Fault) -> str | None:
     return min(fitting, key=lambda name: _bucket(local_name(name), len(operation.faults)), default=None)
 
 
-def failure_in(outcome: Outcome, operation: Operation, *, as_ode: bool) -> str | None:
+def failure_in(outcome: Outcome, operation: Operation, *, by_element: bool) -> str | None:
     """Why the outcome is no usable answer, if it is not."""
-    if as_ode and operation.output is None:
-        return None
     if isinstance(outcome, Failure):
         return outcome.reason
     if isinstance(outcome, Accepted) and operation.output:
         return "it accepted the request and sent no reply"
-    if isinstance(outcome, Fault) and as_ode and not recognised(operation, outcome):
+    if isinstance(outcome, Fault) and by_element and not recognised(operation, outcome):
         lack = "has no detail element for ODE to know it by" if outcome.name in operation.faults else "is not declared"
         return f"it sent the fault {local_name(outcome.name)}, which {lack}"
     return None

@@ -13,9 +13,10 @@ from tassa.xml.nodes import XSD, qname
 from tassa.xml.parser import Element
 
 # Where an endpoint reference keeps its address: in WS-Addressing of any version, in a soap:address, or as its text.
+# ODE's XPath takes no union with a variable, and ignores a predicate directly after one.
 _ADDRESS_IN = (
-    "normalize-space((${0}//*[local-name()='Address'] | ${0}//*[local-name()='address']/@location"
-    " | ${0}[not(*)] | ${0}//*[local-name()='URL'])[1])"
+    "normalize-space(concat((${0}//*[local-name()='Address' or local-name()='URL'])[1],"
+    " (${0}//*[local-name()='address']/@location)[1], ${0}/self::*[not(*)]))"
 )
 _CONCURRENT = tuple(map(bpel, ("flow", "forEach", "eventHandlers")))
 

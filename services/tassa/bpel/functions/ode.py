@@ -7,7 +7,8 @@ from urllib.parse import quote, urljoin
 from lxml import etree
 
 from tassa.bpel.functions.caller import Caller, Function, elements_of, one_element
-from tassa.bpel.thrown import standard_fault
+from tassa.bpel.namespaces import ODE
+from tassa.bpel.thrown import ProcessFault, standard_fault
 from tassa.xml.nodes import detached, qname, serialize, text_of
 from tassa.xml.parser import Element
 from tassa.xml.values import Value, as_string
@@ -24,6 +25,12 @@ def _fill(template: Value, arguments: tuple[Value, ...], missing: Callable[[str]
         lambda slot: quote(values[slot[1]], safe="") if slot[1] in values else slot[2] or missing(slot[0]),
         as_string(template),
     )
+
+
+def _combine_url(caller: Caller, base: Value, relative: Value) -> Value:
+    if not re.match(r"\s*(https?|ftp|file|jar|mailto):", as_string(base), re.IGNORECASE):
+        raise ProcessFault(qname(ODE, "combineUrlInvalidSource"), f"'{as_string(base)}' is no URL to combine with")
+    return urljoin(as_string(base), as_string(relative))
 
 
 def _process_property(caller: Caller, name: Value) -> Value:
@@ -80,7 +87,7 @@ def _rename(caller: Caller, context: Value, name: Value, type_name: Value = "") 
 
 
 _BY_NAME: dict[str, Function] = {
-    "combine-url": lambda caller, base, relative: urljoin(as_string(base), as_string(relative)),
+    "combine-url": _combine_url,
     "compose-url": lambda caller, template, *values: _fill(template, values, lambda slot: ""),
     "expand-template": lambda caller, template, *values: _fill(template, values, lambda slot: slot),
     "dom-to-string": lambda caller, node: serialize(one_element(node, "dom-to-string")),

@@ -20,6 +20,8 @@ class Binding(Struct, frozen=True):
     variable: Variable
     part: str
     builtin: str | None
+    #: A boolean of which `1` is false.
+    only_true: bool = False
 
     @property
     def is_number(self) -> bool:
@@ -29,6 +31,8 @@ class Binding(Struct, frozen=True):
     def convert(self) -> Callable[[Element], Any] | None:
         if self.builtin is None:
             return None
+        if self.only_true:
+            return lambda holder: text_of(holder).lower() == "true"
         return as_number if self.is_number else _as_boolean if self.builtin == "boolean" else text_of
 
 

@@ -13,6 +13,7 @@ from tassa.engines.embedded.frames import Perform, Step
 from tassa.engines.embedded.links import with_links
 from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.steps import traced
+from tassa.engines.quirks import Quirk, quirks_of
 
 _COMPILERS: dict[type[model.Activity], Callable[[Any, Program], Perform]] = {
     model.Assign: compile_assign,
@@ -38,8 +39,8 @@ _COMPILERS: dict[type[model.Activity], Callable[[Any, Program], Perform]] = {
 }
 
 
-def compile_process(process: Process) -> Program:
-    program = Program(process, _compile_step)
+def compile_process(process: Process, quirks: frozenset[Quirk] | None = None) -> Program:
+    program = Program(process, _compile_step, quirks_of(process.dialect) if quirks is None else quirks)
     program.run = scopes.CompiledScope(process.scope, program, own_exchange=True).run
     return program
 

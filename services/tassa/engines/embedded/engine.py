@@ -10,6 +10,7 @@ from tassa.engines.embedded.compiler import compile_process
 from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.session import EmbeddedSession
 from tassa.engines.protocol import Partners
+from tassa.engines.quirks import Quirk
 from tassa.engines.scheduler import Scheduler
 from tassa.events.trace import Emit
 
@@ -19,16 +20,20 @@ class EmbeddedEngine:
 
     A `serving` engine is for sessions that never close: it drops an instance as soon as it ends, and counts
     activities for each instance.
+
+    `quirks` are those of ODE that it follows, in place of the dialect's.
     """
 
     name = "embedded"
     real_time = False
 
-    def __init__(self, max_activities: int | None = None, *, serving: bool = False) -> None:
+    def __init__(
+        self, max_activities: int | None = None, *, serving: bool = False, quirks: frozenset[Quirk] | None = None
+    ) -> None:
         self.max_activities = limits.ACTIVITIES.value if max_activities is None else max_activities
         self.serving = serving
         # Variants share the processes that their templates did not touch.
-        self._compile = functools.lru_cache(maxsize=64)(compile_process)
+        self._compile = functools.lru_cache(maxsize=64)(functools.partial(compile_process, quirks=quirks))
 
     def deploy(self, variant: Composition) -> "EmbeddedDeployment":
         programs = {name: self._compile(process) for name, process in variant.processes.items()}

@@ -19,6 +19,7 @@ from tassa.bpel.support import XPATH_2_FUNCTIONS, prefixed_calls, unsupported_in
 from tassa.bpel.thrown import ProcessFault, standard_fault
 from tassa.engines.embedded.bindings import Binding, as_position, binding_for, find_binding
 from tassa.engines.embedded.frames import Frame
+from tassa.engines.embedded.ode_xpath import as_java_reads, orders_nodes, without_variable_predicates
 from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.rewriting import (
     EXACT_STRING,
@@ -28,6 +29,7 @@ from tassa.engines.embedded.rewriting import (
     with_exact_strings,
 )
 from tassa.engines.embedded.steps import not_run
+from tassa.engines.quirks import Quirk
 from tassa.xml.nodes import XSD, prefixes_at, qname
 from tassa.xml.parser import Element
 from tassa.xml.tokens import Token
@@ -95,7 +97,10 @@ class CompiledExpression:
         prefixes = prefixes_at(expression.element)
         if missing := unsupported_in(expression.text, prefixes, expression.language):
             raise not_run(missing, expression.place)
-        tokens = self._bind(significant(expression.text))
+        written = significant(expression.text)
+        if Quirk.NO_VARIABLE_PREDICATES in self._program.quirks and expression.language != XPATH_2:
+            written = without_variable_predicates(written)
+        tokens = self._bind(written)
         if not tokens:
             raise self._fault("it is empty")
         called = {namespace for _, namespace, _ in prefixed_calls(expression.text, prefixes)}
@@ -122,7 +127,9 @@ class CompiledExpression:
             binding = find_binding(token.text, known, self._program.schemas) if token.kind == "variable" else None
             if binding and following and following.text in ("/", "//", "["):
                 binding = replace(binding, builtin=None)
-            elif binding and following and following.text == "]" and renamed and renamed[-1].text == "[":
+            elif binding and Quirk.JAVA_VALUES in self._program.quirks and not _is_position(renamed, following):
+                binding = as_java_reads(binding, xpath_2=self.expression.language == XPATH_2)
+            elif binding and _is_position(renamed, following):
                 binding = as_position(binding) if self._program.dialect.lenient else binding
             renamed.append(Token("variable", f"${names.setdefault(binding, f'_{len(names)}')}") if binding else token)
         self._bound = [(name, binding, binding.convert) for binding, name in names.items()]
@@ -139,6 +146,9 @@ class CompiledExpression:
         has_dates = self.expression.language == XPATH_2 and any(each.builtin in _TEMPORAL for _, each, _ in self._bound)
         if called & {XSD, XPATH_2_FUNCTIONS} or (has_dates and any(token.kind == "operator" for token in tokens)):
             raise etree.XPathSyntaxError("it uses the types or functions of XPath 2.0")
+        strict = self.expression.language == XPATH_2 and Quirk.TEXT_COMPARISON in self._program.quirks
+        if strict and not self._target and orders_nodes(tokens, (binding for _, binding, _ in self._bound)):
+            raise etree.XPathSyntaxError("XPath 2.0 orders its values otherwise")
         text = with_exact_strings(tokens, [f"${name}" for name, binding, _ in self._bound if binding.is_number])
         xpath = _libxml2(text, tuple(prefixes.items()), bool(called), self._target)
         if self._query or not reads_context(tokens):
@@ -159,6 +169,10 @@ class CompiledExpression:
 
     def _fault(self, problem: str) -> ProcessFault:
         return standard_fault("subLanguageExecutionFault", f"cannot evaluate '{self.expression.text}': {problem}")
+
+
+def _is_position(before: list[Token], following: Token | None) -> bool:
+    return bool(following and following.text == "]" and before and before[-1].text == "[")
 
 
 def compile_condition(expression: Expression, program: Program) -> Callable[[Frame], bool]:

@@ -15,6 +15,7 @@ from tassa.contracts.wsdl import Operation
 from tassa.engines.embedded.frames import Cell, Frame, Isolation
 from tassa.engines.embedded.tasks import Loop, Task
 from tassa.engines.protocol import Peer, Request
+from tassa.engines.quirks import Quirk
 from tassa.events.trace import ActivityRef, FaultThrown, InstanceEnded, InstanceStarted, State
 
 if TYPE_CHECKING:
@@ -122,6 +123,8 @@ class Instance:
     def _end(self, state: State, cause: ProcessFault | Exited) -> None:
         self.state = state
         unanswered = [request.delivery for request in self.requests.values()]
+        if state == "completed" and unanswered and Quirk.NO_MISSING_REPLY in self.program.quirks:
+            unanswered.clear()
         if state != "completed":
             unanswered += [delivery for delivery, _ in self.refused]
             self.refused.clear()

@@ -12,6 +12,7 @@ from tassa.engines.embedded.messaging import compose, correlate, store
 from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.tasks import Run, nothing
 from tassa.engines.protocol import PartnerCall, Wait
+from tassa.engines.quirks import Quirk
 from tassa.engines.recovery import called, failure_in, parked, recognised, recovery_of
 from tassa.events.trace import MessageExchanged
 
@@ -25,6 +26,8 @@ class _Invoke:
         self._activity = activity
         self._operation = activity.request.operation
         self._dialect = program.dialect
+        self._unheard = self._operation.output is None and Quirk.ONE_WAY in program.quirks
+        self._by_element = Quirk.FAULT_BY_ELEMENT in program.quirks
         self._name = called(activity)
         self._wait = Wait(activity.ref, f"the answer of {self._name}")
 
@@ -63,7 +66,7 @@ class _Invoke:
         address, peer = frame.slots[activity.request.link].value, instance.peers.get(activity.partner)
         origin = instance.program.process.name, instance.id, activity.ref, activity.partner, self._operation
         session.partners(PartnerCall(*origin, message, instance.token, address, peer), answer)
-        if self._dialect.parks_failures and self._operation.output is None:
+        if self._unheard:
             return Accepted()  # ODE sends a one-way message on another thread, and never hears how that went
         if not answers:
             limit = session.partner_timeout
@@ -87,7 +90,7 @@ class _Invoke:
         instance.emit(MessageExchanged(instance.scheduler.now, instance.id, *where, text, fault))
 
     def _failure(self, outcome: Outcome) -> str | None:
-        return failure_in(outcome, self._operation, as_ode=self._dialect.parks_failures)
+        return failure_in(outcome, self._operation, by_element=self._by_element)
 
     def _recover(self, frame: Frame, message: Message, outcome: Outcome) -> Generator[None, Any, Outcome]:
         instance = frame.instance
@@ -106,7 +109,7 @@ class _Invoke:
         raise ProcessFault(self._dialect.failure_fault, reason, described(kind, reason) if kind else None)
 
     def _thrown(self, fault: Fault) -> ProcessFault:
-        name = (self._dialect.parks_failures and recognised(self._operation, fault)) or fault.name
+        name = (self._by_element and recognised(self._operation, fault)) or fault.name
         declared, data = self._operation.faults.get(name), None
         if declared:
             parts = fault.data.parts if fault.data else {}

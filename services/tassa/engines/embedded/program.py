@@ -11,6 +11,7 @@ from tassa.bpel.process import Process
 from tassa.contracts.wsdl import Operation
 from tassa.engines.embedded.properties import Properties
 from tassa.engines.protocol import Request
+from tassa.engines.quirks import Quirk
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -21,9 +22,12 @@ if TYPE_CHECKING:
 class Program:
     run: Step
 
-    def __init__(self, process: Process, compile_step: Callable[[Activity, Program], Step]) -> None:
+    def __init__(
+        self, process: Process, compile_step: Callable[[Activity, Program], Step], quirks: frozenset[Quirk]
+    ) -> None:
         self.process = process
         self.dialect = process.dialect
+        self.quirks = quirks
         self.schemas = process.contracts.schemas
         self.properties = Properties(process.contracts)
         self._compile_step = compile_step

@@ -14,6 +14,7 @@ from tassa.engines.embedded.links import eliminate
 from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.steps import traced
 from tassa.engines.embedded.tasks import Run, Terminated
+from tassa.engines.quirks import Quirk
 
 
 def compile_scope(activity: Scope, program: Program) -> Perform:
@@ -32,13 +33,17 @@ class CompiledScope:
         self._program = program
         self._slotted = (*scope.partner_links, *scope.correlation_sets, *scope.exchanges)
         self._own_exchange = own_exchange
-        self._initialize = compile_copies(scope.initial, program) if scope.initial else None
+        initial = () if Quirk.NO_INITIAL_VALUES in program.quirks else scope.initial
+        self._initialize = compile_copies(initial, program) if initial else None
         self._body = program.step(scope.body)
         if scope.events or scope.alarms:
             self._body = with_event_handlers(scope, self._body, program, CompiledScope)
         self._catches = {catch: program.step(catch.body) for catch in scope.catches}
         self._compensation = program.step(scope.compensation) if scope.compensation else _compensate_all
         self._termination = program.step(scope.termination) if scope.termination else _compensate_all
+        if Quirk.NO_TERMINATION_HANDLERS in program.quirks:
+            self._termination = lambda handler: _compensate([], handler)
+        self._exits_on_fault = scope.exit_on_standard_fault and Quirk.NO_EXIT_ON_FAULT not in program.quirks
         self._leaving = program.leaving(*scope.children)
         self._isolator = Isolator(scope, program) if scope.isolated else None
         #: For a caller that has put something into the frame first. It includes the scope's own events.
@@ -46,7 +51,7 @@ class CompiledScope:
 
     def enter(self, outer: Frame) -> Frame:
         frame = Frame(outer.instance, outer)
-        frame.exits_on_fault = self._scope.exit_on_standard_fault
+        frame.exits_on_fault = self._exits_on_fault
         slots = frame.slots
         for variable in self._scope.variables:
             slots[variable] = Cell(variable)
@@ -165,6 +170,8 @@ def _require_replies(frame: Frame, *, settle: bool) -> None:
     """
     requests = frame.instance.requests.values()
     if orphans := [request for request in requests if not request.orphaned and request.frame.within(frame)]:
+        if Quirk.NO_MISSING_REPLY in frame.instance.program.quirks:
+            return
         for request in orphans:
             request.orphaned = settle
         first = orphans[0]

@@ -1,6 +1,7 @@
 """Apache ODE behind the `Engine` protocol."""
 
 import contextlib
+import functools
 import threading
 from pathlib import Path
 
@@ -44,7 +45,7 @@ class OdeDeployment:
     """Sessions take turns, since ODE's calls do not say which case they belong to."""
 
     def __init__(self, host: Host, transport: Transport, variant: Composition) -> None:
-        self._attempt = lambda: Deployed(host, transport, variant)
+        self._attempt = functools.partial(Deployed, host, transport, variant)
         self._deployed: Deployed | None = self._deploy()
         self._turn = threading.Lock()
         self._soiled = False

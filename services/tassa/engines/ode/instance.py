@@ -124,7 +124,8 @@ class Instance:
         return [self.packed.process.scope, *dict.fromkeys([*scopes, *self._innermost()])]
 
     def _failure(self, invocation: Invocation) -> str | None:
-        return invocation.outcome and failure_in(invocation.outcome, invocation.activity.request.operation, as_ode=True)
+        outcome, operation = invocation.outcome, invocation.activity.request.operation
+        return None if outcome is None else failure_in(outcome, operation, by_element=True)
 
     def will_retry(self, invocation: Invocation) -> bool:
         retries = recovery_of(invocation.activity, self.packed.descriptor).retries

@@ -59,6 +59,8 @@ class Package:
     def _restored(self, text: str) -> str:
         for each in self.endpoints:
             text = text.replace(each.address, each.stands_for).replace(each.name, local_name(each.port.service))
+        for packed in reversed(list(self.processes.values())):
+            text = text.replace(packed.namespace, packed.process.namespace)
         return text
 
     def unmarked(self, text: str) -> str:

@@ -14,11 +14,14 @@ from tassa.engines.embedded.assign.oracle import compile_list_operation
 from tassa.engines.embedded.frames import Cell, Frame, Perform
 from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.rewriting import significant
+from tassa.engines.quirks import Quirk
 from tassa.errors import InputError, ToolError
 
 
 def compile_assign(activity: Assign, program: Program) -> Perform:
-    return compile_copies(activity.copies, program, validate=activity.validate)
+    return compile_copies(
+        activity.copies, program, validate=activity.validate and Quirk.NO_VALIDATION not in program.quirks
+    )
 
 
 def compile_copies(copies: Sequence[Copy], program: Program, *, validate: bool = False) -> Callable[[Frame], None]:
@@ -35,7 +38,7 @@ def compile_copies(copies: Sequence[Copy], program: Program, *, validate: bool =
             if validate:
                 _validate(frame, filter(None, map(_written_by, copies)), program, every_part=False)
         except ProcessFault:
-            for step in reversed(undo):
+            for step in () if Quirk.PARTIAL_ASSIGN in program.quirks else reversed(undo):
                 step()
             raise
 
@@ -43,7 +46,8 @@ def compile_copies(copies: Sequence[Copy], program: Program, *, validate: bool =
 
 
 def compile_validate(activity: Validate, program: Program) -> Perform:
-    return lambda frame: _validate(frame, activity.variables, program, every_part=True)
+    variables = () if Quirk.NO_VALIDATION in program.quirks else activity.variables
+    return lambda frame: _validate(frame, variables, program, every_part=True)
 
 
 def _compile(operation: Copy, program: Program) -> Operation:

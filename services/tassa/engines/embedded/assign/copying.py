@@ -1,14 +1,16 @@
 """The copy operation: what replaces what (WS-BPEL 2.0 §8.4.2), and which types may meet (§8.4.3)."""
 
 import copy
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from lxml import etree
 
-from tassa.bpel.declarations import Copy, EndpointSpec, LiteralSpec, VariableSpec
+from tassa.bpel.declarations import Copy, EndpointSpec, LiteralSpec, Variable, VariableSpec
 from tassa.bpel.namespaces import bpel
 from tassa.bpel.thrown import ProcessFault, standard_fault
+from tassa.contracts.wsdl import Part
 from tassa.engines.embedded.assign import nodes
 from tassa.engines.embedded.assign.endpoints import address_in
 from tassa.engines.embedded.assign.nodes import Undo
@@ -16,6 +18,7 @@ from tassa.engines.embedded.assign.sources import Item, compile_source, describe
 from tassa.engines.embedded.assign.targets import Root, Target, compile_target, restore
 from tassa.engines.embedded.frames import Cell, Frame
 from tassa.engines.embedded.program import Program
+from tassa.engines.quirks import Quirk
 from tassa.xml.nodes import local_name, tag_of, text_of
 from tassa.xml.parser import Element
 
@@ -57,7 +60,20 @@ def _writer(operation: Copy, program: Program) -> _Write:
         return lambda frame, item, undo: _write_endpoint(frame, spec, item, undo)
     if isinstance(spec, VariableSpec) and not spec.header and part_of(spec) is None:
         return lambda frame, item, undo: _write_message(frame, spec, item, undo)
-    return _NodeWriter(operation, compile_target(spec, operation, program), program).write
+    target = compile_target(spec, operation, program)
+    write, message = _NodeWriter(operation, target, program).write, target.root.variable.message_type
+    if Quirk.EMPTY_PARTS in program.quirks and message and (len(message.parts) > 1 or target.root.is_header):
+        return functools.partial(_with_empty_parts, write, target.root.variable, message.parts)
+    return write
+
+
+def _with_empty_parts(
+    write: _Write, variable: Variable, parts: Sequence[Part], frame: Frame, item: Item, undo: Undo
+) -> None:
+    write(frame, item, undo)
+    cell: Cell = frame.slots[variable]
+    if len(cell.parts) < len(parts):
+        cell.parts = {each.name: etree.Element(each.element or each.name) for each in parts} | cell.parts
 
 
 def _mismatch(reason: str) -> ProcessFault:
@@ -99,6 +115,7 @@ class _NodeWriter:
         self._root: Root = target.root
         self._select = target.select
         self._program = program
+        self._keeps_attributes = Quirk.KEPT_ATTRIBUTES in program.quirks and not operation.keep_name
         self._from_literal = isinstance(operation.source, LiteralSpec)
 
     def write(self, frame: Frame, item: Item, undo: Undo) -> None:
@@ -136,6 +153,8 @@ class _NodeWriter:
                 raise _mismatch(f"{problem} in {describe(self._operation.target)}")
             name = tag_of(item) if root.is_header or (keep_name and root.declared.element) else name
             value = item if self._from_literal and item.tag == name else nodes.copy_as(item, name)
+            if self._keeps_attributes and old is not None and old.attrib:
+                value = _with_attributes_of(old, nodes.copy_as(item, name))
         root.put(frame, value, undo)
 
     def _may_be_named(self, name: str) -> bool:
@@ -148,6 +167,8 @@ class _NodeWriter:
                 nodes.set_text(node, item, undo)
             elif not (keep_name or len(item) or item.attrib or node.attrib):
                 nodes.set_text(node, item.text or "", undo)
+            elif self._keeps_attributes:
+                nodes.swap(node, _with_attributes_of(node, nodes.copy_as(item, tag_of(node))), undo)
             else:
                 nodes.swap(node, nodes.copy_as(item, tag_of(item if keep_name else node)), undo)
             return
@@ -161,6 +182,11 @@ class _NodeWriter:
             nodes.set_attribute(parent, node.attrname, text, undo)
         else:
             nodes.set_piece(parent, "tail" if node.is_tail else "text", text, undo)
+
+
+def _with_attributes_of(old: Element, new: Element) -> Element:
+    new.attrib.update({name: value for name, value in old.items() if name not in new.attrib})
+    return new
 
 
 def _emptied(element: Element) -> Element:

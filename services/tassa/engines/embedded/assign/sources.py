@@ -13,14 +13,17 @@ from tassa.bpel.declarations import (
     Source,
     VariableSpec,
 )
+from tassa.bpel.namespaces import ADDRESSING, XPATH_2
 from tassa.bpel.thrown import ProcessFault, standard_fault
 from tassa.engines.embedded.assign.endpoints import reference_to
 from tassa.engines.embedded.bindings import binding_for, find_binding
 from tassa.engines.embedded.expressions import CompiledExpression
 from tassa.engines.embedded.frames import Cell, Frame
+from tassa.engines.embedded.ode_xpath import as_java_reads, as_java_writes
 from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.rewriting import significant
-from tassa.xml.nodes import text_of
+from tassa.engines.quirks import Quirk
+from tassa.xml.nodes import qname, text_of
 from tassa.xml.parser import Element
 from tassa.xml.values import as_string
 
@@ -41,9 +44,20 @@ def plain(spec: Source, program: Program) -> Source:
 
 def compile_source(copy: Copy, program: Program) -> Select:
     assert copy.source
+    if (
+        Quirk.JAVA_VALUES in program.quirks
+        and isinstance(copy.source, Expression)
+        and _is_converted(copy.source, program)
+    ):
+        converted = CompiledExpression(copy.source, program).evaluate
+        if copy.source.language == XPATH_2:
+            return lambda frame: _items(converted(frame))
+        return lambda frame: _items(as_java_writes(converted(frame)))
     match spec := plain(copy.source, program):
         case LiteralSpec(value):
             return lambda frame: [value]
+        case EndpointSpec() if Quirk.BARE_ADDRESS in program.quirks and not _takes_reference(copy, program):
+            return lambda frame: [text_of(reference_to(frame, spec))]
         case EndpointSpec():
             return lambda frame: [reference_to(frame, spec)]
         case Expression():
@@ -79,6 +93,27 @@ def _items(value: Any) -> list[Item]:
     return [item if isinstance(item, Element) and isinstance(item.tag, str) else as_string(item) for item in value]
 
 
+def _is_converted(source: Expression, program: Program) -> bool:
+    """ODE hands even a lone variable to XPath, which makes a number or a boolean of it."""
+    spec = plain(source, program)
+    if not isinstance(spec, VariableSpec) or (part := part_of(spec)) is None:
+        return spec is source
+    binding = as_java_reads(binding_for(spec.variable, part, program.schemas), xpath_2=source.language == XPATH_2)
+    return binding.is_number or binding.builtin == "boolean"
+
+
+def _takes_reference(copy: Copy, program: Program) -> bool:
+    """ODE chooses the form of an endpoint by the name of the element that it is copied to."""
+    match spec := plain(copy.target, program):
+        case VariableSpec(variable, query=None):
+            parts = variable.message_type.parts if variable.message_type else ()
+            element = next((each.element for each in parts if each.name == part_of(spec)), variable.element)
+            return element == qname(ADDRESSING, "EndpointReference")
+        case VariableSpec(query=Expression(text=text)) | Expression(text=text):
+            return text.rstrip().endswith("EndpointReference")
+    return isinstance(spec, EndpointSpec)
+
+
 def _property(spec: PropertySpec, copy: Copy, program: Program) -> Select:
     def select(frame: Frame) -> list[Item]:
         alias, part = program.properties.alias_for(spec.property, spec.variable, copy.place)
@@ -93,6 +128,8 @@ def _header(spec: VariableSpec, name: str, program: Program) -> Select:
     def select(frame: Frame) -> list[Item]:
         cell: Cell = frame.slots[spec.variable]
         header = cell.headers.get(name, cell.parts.get(name))
+        if header is None and not query and cell.parts and Quirk.EMPTY_HEADER in program.quirks:
+            return [""]
         return [] if header is None else _items(query.evaluate(frame, header)) if query else [header]
 
     return select

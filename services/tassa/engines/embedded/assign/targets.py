@@ -9,6 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tassa.bpel.declarations import Copy, Expression, PropertySpec, Variable, VariableSpec
+from tassa.bpel.namespaces import XPATH_2
+from tassa.bpel.reading.context import is_yes
 from tassa.bpel.thrown import standard_fault
 from tassa.contracts.wsdl import Part
 from tassa.engines.embedded.assign.nodes import Undo
@@ -19,6 +21,7 @@ from tassa.engines.embedded.expressions import CompiledExpression
 from tassa.engines.embedded.frames import Cell, Frame
 from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.rewriting import significant
+from tassa.engines.quirks import Quirk
 from tassa.xml.nodes import prefixes_at
 from tassa.xml.parser import Element
 from tassa.xml.values import as_number
@@ -123,6 +126,8 @@ def _selector(
         path = replace(path, text=" ".join(token.text for token in tokens))
     evaluate = CompiledExpression(path, program, query=True, target=True).evaluate
     creates = operation.create_path and operation.action in ("copy", "copyList", "append")
+    if Quirk.NO_CREATED_PATHS in program.quirks:
+        creates = creates and path.language == XPATH_2 and is_yes(operation.element, "insertMissingToData")
     steps = plain_steps(tokens, prefixes_at(path.element)) if creates else None
 
     def position_of(frame: Frame, predicate: str, count: int) -> int | None:

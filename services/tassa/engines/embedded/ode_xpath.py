@@ -1,0 +1,58 @@
+"""Expressions as ODE evaluates them: XPath 1.0 with Jaxen, and XPath 2.0 with Saxon."""
+
+import math
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any
+
+from msgspec.structs import replace
+
+from tassa.engines.embedded.bindings import Binding
+from tassa.xml.nodes import XSD, qname
+from tassa.xml.tokens import Token
+
+_WIDE_NUMBERS = {qname(XSD, name) for name in ("decimal", "integer", "long")}
+_LARGEST_LONG = 2**63 - 1
+
+
+def without_variable_predicates(tokens: Iterable[Token]) -> tuple[Token, ...]:
+    """Jaxen filters only a list, and ODE hands it a variable as a single node."""
+    kept: list[Token] = []
+    depth = 0
+    for token in tokens:
+        if depth or (token.text == "[" and kept and kept[-1].kind == "variable"):
+            depth += (token.text == "[") - (token.text == "]")
+        else:
+            kept.append(token)
+    return tuple(kept)
+
+
+def as_java_reads(binding: Binding, *, xpath_2: bool) -> Binding:
+    """ODE goes by the declared type, not by what that is derived from. Saxon keeps whole numbers exact."""
+    message = binding.variable.message_type
+    declared = (
+        next(each.type for each in message.parts if each.name == binding.part) if message else binding.variable.type
+    )
+    if xpath_2:
+        return replace(binding, builtin="double") if declared == qname(XSD, "decimal") else binding
+    if binding.builtin == "boolean":
+        return replace(binding, only_true=True)
+    return replace(binding, builtin="double") if declared in _WIDE_NUMBERS else binding
+
+
+def as_java_writes(value: Any) -> Any:
+    """The text that a copy makes of a number: a whole one as a long, any other as Java's `Double.toString`."""
+    if not isinstance(value, float) or math.isnan(value):
+        return value
+    if math.isinf(value) or value.is_integer():
+        return str(int(max(min(value, _LARGEST_LONG), -_LARGEST_LONG - 1)))
+    if 1e-3 <= abs(value) < 1e7:
+        return value
+    digits, _, exponent = f"{Decimal(repr(value)):E}".partition("E")
+    return f"{digits}{'' if '.' in digits else '.0'}E{int(exponent)}"
+
+
+def orders_nodes(tokens: Sequence[Token], bindings: Iterable[Binding]) -> bool:
+    """Whether XPath 2.0 may put '10' before '9' here, where XPath 1.0 compares numbers."""
+    orders = any(token.kind == "operator" and token.text in ("<", "<=", ">", ">=") for token in tokens)
+    return orders and all(each.builtin is None for each in bindings)

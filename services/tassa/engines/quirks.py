@@ -1,0 +1,30 @@
+"""Where ODE 1.3.8 departs from the standard in a way that the embedded engine can follow. docs/ode.md has the table."""
+
+import enum
+
+from tassa.bpel.dialects import Dialect
+
+
+class Quirk(enum.Enum):
+    """Each can be followed alone, which is how a comparison finds out which of them explains a difference."""
+
+    ONE_WAY = "ODE never hears that a one-way call failed"
+    FAULT_BY_ELEMENT = "ODE knows a partner's fault by its detail element alone"
+    NO_VALIDATION = "ODE does not validate"
+    NO_INITIAL_VALUES = "ODE ignores a variable's initial value"
+    NO_EXIT_ON_FAULT = "ODE ignores exitOnStandardFault"
+    NO_TERMINATION_HANDLERS = "ODE runs no termination handler"
+    NO_MISSING_REPLY = "ODE leaves a request unanswered in place of missingReply"
+    NO_CREATED_PATHS = "ODE does not create the missing path of a <to>"
+    PARTIAL_ASSIGN = "ODE keeps the copies that an assign made before it faulted"
+    EMPTY_PARTS = "ODE fills the other parts of a message when one is written"
+    KEPT_ATTRIBUTES = "ODE keeps the attributes of an element that a copy replaces"
+    EMPTY_HEADER = "ODE reads a missing header as empty"
+    BARE_ADDRESS = "ODE copies an endpoint as its bare address"
+    NO_VARIABLE_PREDICATES = "ODE ignores a predicate directly after a variable"
+    JAVA_VALUES = "ODE reads and writes numbers and booleans as Java does"
+    TEXT_COMPARISON = "ODE compares two nodes as text under XPath 2.0"
+
+
+def quirks_of(dialect: Dialect) -> frozenset[Quirk]:
+    return frozenset(Quirk if dialect.name == "ode" else ())
