@@ -66,6 +66,11 @@ class Scheduler:
         """Seconds since the scheduler was made. Add `epoch` for a timestamp."""
         return time.monotonic() - self._started if self.real_time else self._virtual_now
 
+    @property
+    def is_idle(self) -> bool:
+        """In virtual time: whether nothing can ever run again."""
+        return not self._ready and not any(timer.action for _, _, timer in self._timers)
+
     def soon(self, action: Action) -> None:
         """Run before time moves on. Among the actions that are ready, the seed picks the next."""
         self._ready.append(action)

@@ -1,1 +1,1 @@
-"""Runs tests that exist only in memory, and shows all that happened in them. `generate` and `explore` search with it."""
+"""Runs tests that exist only in memory, and shows all that happened in them."""

@@ -24,7 +24,7 @@ from tassa.project.tests import TestReader
 from tassa.runner.running import Runner
 
 _PLACE = Place("generated")
-_STEP_LIMIT = 5_000
+STEP_LIMIT = 5_000
 
 
 class Spent(Exception):
@@ -34,7 +34,7 @@ class Spent(Exception):
 class Bench:
     """A case is cut off as endless after `step_limit` activities."""
 
-    def __init__(self, project: Project, seed: int, budget: int, step_limit: int = _STEP_LIMIT) -> None:
+    def __init__(self, project: Project, seed: int, budget: int, step_limit: int = STEP_LIMIT) -> None:
         self._templates = dict(project.templates)
         self._names: dict[str, str] = {}
         self.project = dataclasses.replace(project, templates=self._templates, partners={}, conditions={}, sets={})

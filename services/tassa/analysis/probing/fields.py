@@ -1,12 +1,15 @@
 """The fields of a message as a test writes it, and that message with one of them at its edge or past it."""
 
+import contextlib
 from collections.abc import Iterator, Mapping
 from itertools import chain, zip_longest
 from typing import NamedTuple, TypeVar
 
-from tassa.analysis.probing.scenarios import GONE, with_value
+from tassa.adapters.protocol import Shape
+from tassa.analysis.probing.scenarios import GONE, literal, with_value
 from tassa.contracts.fields import TEXT, Data, Path, dotted, fields_of, is_xml
 from tassa.contracts.message_shape import MessageShape
+from tassa.contracts.messages import Message
 from tassa.contracts.values import boundary_values, invalid_values
 from tassa.contracts.xsd.builtins import ANY_TYPE, SIMPLE
 from tassa.contracts.xsd.shapes import SimpleType, Type, text_type
@@ -118,3 +121,14 @@ def _fields(kind: Type, value: Data, path: Path, least: int, most: int) -> Itera
             yield from _fields(child.element.type, item, (*path, key), child.min, child.max)
         else:
             yield from _fields(kind if key == TEXT else ANY_TYPE, item, (*path, key), 1, 1)
+
+
+def expectation_of(shape: Shape, message: Message) -> Data:
+    """The message as a mapping; or as XML, where it has what its schema does not know and no mapping can name."""
+    with contextlib.suppress(InputError):
+        if not shape.differences(data := shape.data(message), message):
+            return literal(data)
+    with contextlib.suppress(InputError):
+        if not shape.differences(message.as_text(), message):
+            return literal(message.as_text())
+    return {}

@@ -53,6 +53,7 @@ class Witnessed:
     waits: dict[int, Sequence[Wait]] = field(default_factory=dict)
     endless: bool = False
     until: float = 0.0
+    is_idle: bool = False
 
 
 @dataclass(eq=False, kw_only=True)

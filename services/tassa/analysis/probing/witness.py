@@ -77,7 +77,7 @@ class _Session:
         instances = sorted({each.instance for each in self._exchanges if each.instance})
         self._seen.waits = {each: self.waits(each) for each in instances if self.state(each) == "waiting"}
         self._seen.endless = self._session.budget().left < 0
-        self._seen.until = self._session.scheduler.now
+        self._seen.until, self._seen.is_idle = self._session.scheduler.now, self._session.scheduler.is_idle
         self._session.close()
 
 

@@ -6,6 +6,7 @@ import yaml
 
 from tassa.contracts.fields import Data
 
+_STEPS = ("call", "await", "wait", "wait_for", "isolate", "assert", "inconclusive", "run")
 _KEPT = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 
 
@@ -23,9 +24,7 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_dict(self, data: Data) -> yaml.MappingNode:
         is_short = len(str(data)) < 90 and all(isinstance(value, str) and "\n" not in value for value in data.values())
-        is_step = not data.keys().isdisjoint(
-            ("call", "await", "wait", "wait_for", "isolate", "assert", "inconclusive", "run")
-        )
+        is_step = not data.keys().isdisjoint(_STEPS)
         return self.represent_mapping("tag:yaml.org,2002:map", data.items(), flow_style=is_short and not is_step)
 
     def represent_str(self, data: str) -> yaml.ScalarNode:

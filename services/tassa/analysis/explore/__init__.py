@@ -1,0 +1,1 @@
+"""`tassa explore`: faults at every call, judged with no expected values."""

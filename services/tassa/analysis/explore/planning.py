@@ -1,0 +1,196 @@
+"""Chooses the cases to start from, and shares the budget out among the calls."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from tassa.analysis.explore.relaxing import relaxed
+from tassa.analysis.explore.results import Base, ExplorationPlan, Piece
+from tassa.analysis.generate.planning import settings_for
+from tassa.analysis.generate.runs import USELESS
+from tassa.analysis.generate.search import Search, probe, time_left
+from tassa.analysis.generate.seeds import outside_mocks, starts_of
+from tassa.analysis.probing.bench import STEP_LIMIT, Bench, Spent
+from tassa.analysis.probing.observations import Observation
+from tassa.analysis.probing.scenarios import FOREVER, Scenario
+from tassa.bpel.composition import Composition
+from tassa.bpel.process import Process
+from tassa.errors import InputError, ToolError
+from tassa.project.model import Project
+from tassa.project.steps import Test
+from tassa.runner.planning import Selection, plan
+from tassa.templates.steps import Inject
+
+#: Cases in all.
+BUDGET = 10_000
+
+_MOST_CASES = 200
+_MOST_BASES = 30
+_TO_GENERATE = 150
+_LONGEST_CASE = 20_000
+
+
+class _Candidate(NamedTuple):
+    name: str
+    seen: Observation
+    #: Lower for one that is a better place to start.
+    cost: int
+    scenario: Scenario | None = None
+    test: Test | None = None
+    row: int | None = None
+
+
+def plan_exploration(
+    project: Project, selection: Selection | None = None, seed: int = 0, budget: int | None = None
+) -> ExplorationPlan:
+    """It calls no address."""
+    if not project.composition.processes:
+        raise InputError("the project has no process to explore; name a folder with .bpel files")
+    budget = budget or BUDGET
+    planner = _Planner(Bench(project, seed, max(budget // 3, 2), _LONGEST_CASE))
+    passing = planner.passing(project, selection)
+    is_chosen = bool(selection and (selection.sets or selection.tests))
+    if is_chosen and not passing:
+        raise InputError(f"none of the chosen cases can be started from; {planner.left_out[0]}")
+    bases = planner.bases([*passing, *(() if is_chosen else planner.generated(passing))])
+    if not bases:
+        raise ToolError(f"no case runs to its end, so there is nothing to start from; {planner.left_out[-1]}")
+    pieces = list(_pieces(bases))
+    share = (budget - planner.bench.executions) / sum(len(each.bases) for each in pieces)
+    reached = {each for base in bases for each in base.reaches}
+    return ExplorationPlan(
+        seed=seed,
+        budget=budget,
+        bases=tuple(bases),
+        pieces=tuple(replace(each, budget=max(int(share * len(each.bases)), 0)) for each in pieces),
+        executions=planner.bench.executions,
+        generated=not passing,
+        taken=tuple(project.tests),
+        settings=settings_for(project),
+        left_out=tuple(planner.left_out),
+        unreached=tuple(
+            each.ref
+            for process in project.composition.processes.values()
+            for each in process.invokes
+            if each.ref and each.ref not in reached
+        ),
+    )
+
+
+class _Planner:
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+        self.left_out: list[str] = []
+
+    def passing(self, project: Project, selection: Selection | None) -> list[_Candidate]:
+        is_chosen = selection and (selection.sets or selection.tests)
+        if not is_chosen and all(each.abstract for each in project.tests.values()):
+            return []
+        batches = plan(project, selection, seed=self.bench.seed).batches
+        slots = [(project.tests[slot.test], slot.row, batch.live) for batch in batches for slot in batch.cases]
+        self._note("it calls a live service", [test.name for test, _, live in slots if live])
+        self._note("it has a known defect", [test.name for test, _, _ in slots if test.known_defect])
+        cases = [(test, row) for test, row, live in slots if not live and not test.known_defect]
+        # Every test's first rows come before any test's later ones.
+        cases.sort(key=lambda case: case[1] or 0)
+        most = min(_MOST_CASES, self.bench.left // 2)
+        if len(cases) > most:
+            self.left_out.append(f"only {most} of the {len(cases)} cases were looked at as places to start")
+        found = [
+            _Candidate(test.case_name(row), self.bench.observe(test, row), 0, None, test, row)
+            for test, row in cases[:most]
+        ]
+        self._note("it does not pass", [each.name for each in found if each.seen.result.verdict != "pass"])
+        usable = (each for each in found if each.seen.result.verdict == "pass" and each.seen.sent)
+        return [each._replace(cost=self._cost(each)) for each in usable]
+
+    def generated(self, passing: Sequence[_Candidate]) -> Iterator[_Candidate]:
+        """For each start operation that no passing case calls, of the processes that no other one calls."""
+        called = {(each.request.process, each.request.operation.name) for one in passing for each in one.seen.sent}
+        starts = [
+            (process, start)
+            for process in _fronts(self.bench.project.composition)
+            for start in starts_of(process)
+            if (process.name, start.operation.name) not in called
+        ]
+        for left, (process, start) in zip(range(len(starts), 0, -1), starts, strict=True):
+            search, label = Search(self.bench, process, gentle=True), f"{process.name}.{start.operation.name}"
+            search.run(
+                self.bench.left - min(_TO_GENERATE, max(self.bench.left // (2 * left), 1), self.bench.left), [start]
+            )
+            runs = [each for each in search.kept if each.cost < USELESS or each.seen.endless]
+            if not runs:
+                why = search.first[0].seen.result.reason.removeprefix("generated: ") if search.first else "no budget"
+                self.left_out.append(f"{label} was not explored: {why}")
+            yield from (_Candidate(label, each.seen, each.cost, each.scenario) for each in runs)
+
+    def bases(self, candidates: list[_Candidate]) -> list[Base]:
+        """The fewest that take every path, the soundest first."""
+        bases: list[Base] = []
+        met: set[object] = set()
+        spare = outside_mocks(self.bench, self.bench.seed) if any(each.test for each in candidates) else {}
+        with contextlib.suppress(Spent):
+            while (candidates := [each for each in candidates if _goals(each) - met]) and len(bases) < _MOST_BASES:
+                candidates.remove(best := min(candidates, key=lambda each: (each.cost, -len(_goals(each) - met))))
+                if base := self._base(best, spare, sum(each.name.partition(" #")[0] == best.name for each in bases)):
+                    bases.append(base)
+                    met |= _goals(best)
+        if candidates:
+            self.left_out.append(f"only {len(bases)} cases were started from, and others take further paths")
+        return bases
+
+    def _base(self, chosen: _Candidate, spare: dict[str, object], number: int) -> Base | None:
+        scenario = relaxed(self.bench, chosen.test, chosen.row, chosen.seen, spare) if chosen.test else chosen.scenario
+        assert scenario is not None
+        seen = self.bench.run(probe(self.bench, scenario, FOREVER))
+        if seen.is_broken:
+            self._note(seen.result.reason.removeprefix("generated: "), [chosen.name])
+            return None
+        # A repeating alarm would never let unbounded time pass.
+        rest = f"{time_left(seen)}s" if seen.endless and time_left(seen) else FOREVER
+        invokes = tuple(dict.fromkeys(each for each in seen.started if each.kind == "invoke"))
+        limit = STEP_LIMIT if seen.endless else max(STEP_LIMIT, 10 * len(seen.started))
+        return Base(f"{chosen.name} #{number + 1}" if number else chosen.name, scenario, rest, invokes, limit)
+
+    def _cost(self, candidate: _Candidate) -> int:
+        template = self.bench.project.templates[candidate.seen.result.template]
+        return any(isinstance(each, Inject) for each in template.steps) + 2 * (not candidate.seen.is_healthy)
+
+    def _note(self, why: str, names: list[str]) -> None:
+        self.left_out += [f"not started from, since {why}: {', '.join(dict.fromkeys(names))}"] if names else []
+
+
+def _goals(candidate: _Candidate) -> set[object]:
+    """The paths of the processes that the case calls. Of their partners, only the calls that they make in turn.
+
+    A case with faults of its own is taken only if nothing else calls its operation.
+    """
+    operations: set[object] = {(each.request.process, each.request.operation.name) for each in candidate.seen.sent}
+    if candidate.test and candidate.cost:
+        return operations
+    own = {each.request.process for each in candidate.seen.sent}
+    return operations | {
+        each for each in candidate.seen.covered if each.process in own or getattr(each, "kind", "") == "invoke"
+    }
+
+
+def _fronts(composition: Composition) -> list[Process]:
+    """Those that no other process starts; or all, where they start each other in a circle."""
+    processes = composition.processes.values()
+    invokes = ((one.name, each) for one in processes for each in one.invokes)
+    offers = ((composition.provider(name, each.partner, each.request.operation), each) for name, each in invokes)
+    behind = {
+        found[0]
+        for found, invoke in offers
+        if found and any(each.operation.name == invoke.request.operation.name for each in found[0].starts)
+    }
+    return [each for each in processes if each not in behind] or list(processes)
+
+
+def _pieces(bases: Sequence[Base]) -> Iterator[Piece]:
+    for invoke in sorted({each for base in bases for each in base.reaches}, key=lambda each: (each.process, each.id)):
+        yield Piece("call", tuple(at for at, base in enumerate(bases) if invoke in base.reaches), invoke)
+    yield Piece("input", tuple(range(len(bases))))
+    yield Piece("order", tuple(range(len(bases))))

@@ -1,0 +1,124 @@
+"""Finds a result that changes with nothing but the order of parallel branches."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import permutations
+
+from tassa.analysis.explore.problems import Problem, Trial
+from tassa.analysis.explore.signs import activity_of, exchanged, text_of, uses_in
+from tassa.analysis.probing.bench import Bench
+from tassa.analysis.probing.fields import expectation_of
+from tassa.analysis.probing.observations import Asked, Observation
+from tassa.analysis.probing.scenarios import GONE, common
+from tassa.bpel.activities import Activity, Flow, ForEach, Invoke, Scope
+from tassa.contracts.fields import Data
+from tassa.contracts.message_shape import MessageShape
+from tassa.contracts.messages import Fault, Message
+from tassa.events.trace import ActivityRef, VariableWritten
+from tassa.xml.nodes import local_name
+
+
+def parallel_parts(bench: Bench, seen: Observation) -> list[Activity]:
+    refs = dict.fromkeys(each for each in seen.started if each.kind in ("flow", "forEach", "scope"))
+    activities = (activity_of(bench.project.composition, each) for each in refs)
+    return [each for each in activities if len(_branches(each)) > 1]
+
+
+def race_in(trial: Trial, again: Observation) -> Iterator[Problem]:
+    """`again` is the base on another day and with another seed: what differs there too is no race."""
+    assert trial.base is not None
+    if _is_the_mocks_doing(trial.base, trial.seen):
+        return
+    for problem in [*_replies(trial, trial.base, again), *_requests(trial, trial.base, again)][:1]:
+        yield problem._replace(at=_culprit(trial, trial.base) or problem.at)
+
+
+def _branches(activity: Activity) -> list[Activity]:
+    if isinstance(activity, Flow):
+        return list(activity.activities)
+    if isinstance(activity, Scope):
+        return [activity.body, *(each.body for each in activity.events)]
+    return [activity.body] * 2 if isinstance(activity, ForEach) and activity.parallel else []
+
+
+def _replies(trial: Trial, base: Observation, again: Observation) -> Iterator[Problem]:
+    for first, second, sent in zip(base.sent, again.sent, trial.seen.sent, strict=False):
+        at, outcome = exchanged(base, first, "reply"), first.outcome
+        shape = trial.bench.called(f"{sent.request.process}.{sent.request.operation.name}").operation.reply
+        if not at or type(outcome) is not type(second.outcome):
+            continue
+        if isinstance(outcome, Fault) and getattr(sent.outcome, "name", None) != outcome.name:
+            reason = f"the caller gets the fault {local_name(outcome.name)} only in some orders"
+            yield Problem("order_dependent", at, reason, sent, {"expect_fault": outcome.name})
+        elif shape and isinstance(outcome, Message) and isinstance(second.outcome, Message):
+            wanted = _steady(common(expectation_of(shape, outcome), expectation_of(shape, second.outcome)))
+            if not isinstance(sent.outcome, Message):
+                yield Problem(
+                    "order_dependent", at, "the caller gets a reply only in some orders", sent, {"expect": wanted}
+                )
+            elif differences := shape.differences(wanted, sent.outcome):
+                reason = f"the reply differs from that of the first order; {differences[0]}"
+                yield Problem("order_dependent", at, reason, sent, {"expect": wanted})
+
+
+def _requests(trial: Trial, base: Observation, again: Observation) -> Iterator[Problem]:
+    first, second, other = map(_by_invoke, (base, again, trial.seen))
+    for ref in dict.fromkeys([*base.started, *trial.seen.started]):
+        if ref.kind != "invoke" or (count := base.started.count(ref)) != again.started.count(ref):
+            continue
+        if count != trial.seen.started.count(ref):
+            step = {"assert": {"activity": ref.label, "count": str(count), "process": ref.process}}
+            yield Problem("order_dependent", ref, f"how often {ref.label} runs differs between orders", steps=(step,))
+            continue
+        invoke = activity_of(trial.bench.project.composition, ref)
+        assert isinstance(invoke, Invoke)
+        schemas = trial.bench.project.composition.processes[ref.process].contracts.schemas
+        shape, variable = MessageShape(schemas, invoke.request.operation.input.parts), invoke.request.variable
+        for pair in zip(first[ref], second[ref], strict=False) if variable else ():
+            wanted = _steady(common(*(expectation_of(shape, each.call.message) for each in pair)))
+            found = [shape.differences(wanted, each.call.message) for each in other[ref]]
+            if found and all(found) and variable:
+                check = {"variable": f"{variable.scope}/{variable.name}", "expect": wanted, "process": ref.process}
+                reason = f"the request of {ref.label} differs from that of the first order; {found[0][0]}"
+                yield Problem("order_dependent", ref, reason, steps=({"assert": check},))
+
+
+def _steady(shared: Data) -> Data:
+    return {} if shared is GONE else shared
+
+
+def _by_invoke(seen: Observation) -> dict[ActivityRef | None, list[Asked]]:
+    found: dict[ActivityRef | None, list[Asked]] = defaultdict(list)
+    for each in seen.asked:
+        found[each.call.activity].append(each)
+    return found
+
+
+def _is_the_mocks_doing(base: Observation, seen: Observation) -> bool:
+    """A mock whose rules go by turns answers the same request differently when it comes later."""
+
+    def answers(run: Observation) -> dict[object, list[str]]:
+        found = defaultdict(list)
+        for each in run.asked:
+            found[each.call.activity, each.call.message.as_text()].append(text_of(each.outcome))
+        return dict(found)
+
+    first, second = answers(base), answers(seen)
+    shared = [key for key in first.keys() & second.keys() if len(first[key]) == len(second[key])]
+    return any(sorted(first[key]) != sorted(second[key]) for key in shared)
+
+
+def _culprit(trial: Trial, base: Observation) -> ActivityRef | None:
+    """The innermost activity whose branches share a variable that one of them writes: one that ended up different,
+    if there is such.
+    """
+    ends = [{(each.name, each.value) for each in one.events(VariableWritten)} for one in (base, trial.seen)]
+    changed = {name for name, _ in ends[0] ^ ends[1]}
+
+    def suspicion(activity: Activity) -> tuple[bool, bool]:
+        pairs = permutations([uses_in(each.element) for each in _branches(activity)][:30], 2)
+        shared = {name for one, other in pairs for name in one.writes & (other.reads | other.writes)}
+        return bool(shared & changed), bool(shared)
+
+    parts = parallel_parts(trial.bench, base)
+    return max(reversed(parts), key=suspicion).ref if parts else None

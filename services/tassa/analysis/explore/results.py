@@ -1,0 +1,186 @@
+"""What an exploration set out to do and what came of it, as plain data."""
+
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from tassa.analysis.explore.saving import saved_text
+from tassa.analysis.probing.scenarios import Scenario
+from tassa.analysis.starting.writing import free_name
+from tassa.errors import ToolError
+from tassa.events.trace import ActivityRef
+
+Kind: TypeAlias = Literal[
+    "uncaught_fault",
+    "no_reply",
+    "hang",
+    "invalid_input_accepted",
+    "corrupt_data_accepted",
+    "reply_breaks_schema",
+    "uncompensated",
+    "order_dependent",
+]
+
+TITLES: dict[Kind, str] = {
+    "uncaught_fault": "an uncaught fault",
+    "no_reply": "a caller left without a reply",
+    "hang": "a hang",
+    "invalid_input_accepted": "invalid input accepted",
+    "corrupt_data_accepted": "corrupt data accepted",
+    "reply_breaks_schema": "a reply that breaks its schema",
+    "uncompensated": "work left uncompensated",
+    "order_dependent": "a result that depends on the order",
+}
+
+
+class Base(Struct, frozen=True):
+    """A case that faults are tried on, with its expectations taken off. It waits for `rest` after its last step.
+
+    `reaches` are the invokes that it executes.
+    """
+
+    name: str
+    scenario: Scenario
+    rest: str
+    reaches: tuple[ActivityRef, ...]
+    step_limit: int
+
+
+class Piece(Struct, frozen=True):
+    """A share of the search: the faults at one `invoke`, or else the inputs or the orders."""
+
+    topic: Literal["call", "input", "order"]
+    bases: tuple[int, ...]
+    invoke: ActivityRef | None = None
+    budget: int = 0
+
+
+class ExplorationPlan(Struct, frozen=True, kw_only=True):
+    """`taken` are the names of the project's own tests, and `settings` what a saved file must state.
+
+    No base reaches the invokes in `unreached`, though one may after a fault.
+    """
+
+    seed: int
+    budget: int
+    bases: tuple[Base, ...]
+    pieces: tuple[Piece, ...]
+    executions: int
+    generated: bool
+    taken: tuple[str, ...]
+    settings: dict[str, str]
+    left_out: tuple[str, ...]
+    unreached: tuple[ActivityRef, ...]
+
+
+class Cell(Struct, frozen=True):
+    """What one kind of fault at one call led to. With no `kinds`, the process coped."""
+
+    call: str
+    fault: str
+    kinds: tuple[Kind, ...] = ()
+    activity: ActivityRef | None = None
+
+
+class Sighting(Struct, frozen=True):
+    """A defect as one piece saw it, with a test that fails on it. Of several, that of the least `size` is kept.
+
+    The size begins with whether it takes a pair of faults.
+    """
+
+    kind: Kind
+    at: ActivityRef
+    faults: tuple[str, ...]
+    reason: str
+    base: str
+    test: Scenario
+    size: tuple[int, ...]
+
+
+class Exploration(Struct, frozen=True):
+    """What came of the piece at `index`."""
+
+    index: int
+    executions: int
+    cells: tuple[Cell, ...] = ()
+    sightings: tuple[Sighting, ...] = ()
+    left_out: tuple[str, ...] = ()
+    struck: tuple[ActivityRef, ...] = ()
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """`fault` is the smallest cause, and `faults` are all. `yaml` is a file that holds the failing test named `test`."""
+
+    kind: Kind
+    activity: str
+    fault: str
+    test: str
+    reason: str
+    faults: tuple[str, ...]
+    at: ActivityRef
+    base: str
+    yaml: str
+
+
+class ExplorationResult(Struct, frozen=True, kw_only=True):
+    """`bases` name the cases that it started from. `yaml` is one file with the tests of all findings."""
+
+    executions: int
+    findings: tuple[Finding, ...]
+    matrix: tuple[Cell, ...]
+    bases: tuple[str, ...]
+    generated: bool
+    left_out: tuple[str, ...]
+    seed: int
+    budget: int
+    yaml: str
+    exit_status: int
+
+
+def conclude_exploration(plan: ExplorationPlan, explorations: Iterable[Exploration]) -> ExplorationResult:
+    """Needs no project file. A piece that never ran is an error, since "nothing found" would then mislead."""
+    done = sorted({each.index: each for each in explorations}.values(), key=lambda each: each.index)
+    if missing := len(plan.pieces) - len(done):
+        raise ToolError(f"{missing} of {len(plan.pieces)} parts of the search never ran; run it again")
+    alike: dict[tuple[ActivityRef, Kind], list[Sighting]] = {}
+    for sighting in sorted((one for each in done for one in each.sightings), key=lambda each: each.size):
+        alike.setdefault((sighting.at, sighting.kind), []).append(sighting)
+    taken, tests, findings = set(plan.taken), {}, []
+    for at, kind in sorted(alike, key=lambda key: (key[0].process, key[0].id, key[1])):
+        best, name = alike[at, kind][0], free_name(f"{kind.replace('_', '-')}-{at.label}", taken)
+        tests[name] = best.test
+        plainest = [each for each in alike[at, kind] if each.size[0] == best.size[0]]
+        findings.append(
+            Finding(
+                kind=kind,
+                activity=at.label,
+                fault=best.faults[0],
+                test=name,
+                reason=best.reason,
+                faults=tuple(dict.fromkeys(fault for each in plainest for fault in each.faults)),
+                at=at,
+                base=best.base,
+                yaml=saved_text({name: best.test}, plan.settings, plan.taken),
+            )
+        )
+    cells: dict[tuple[str, str], Cell] = {}
+    for cell in (one for each in done for one in each.cells):
+        kinds = (*cells.get((cell.call, cell.fault), cell).kinds, *cell.kinds)
+        cells[cell.call, cell.fault] = Cell(cell.call, cell.fault, tuple(dict.fromkeys(kinds)), cell.activity)
+    left_out = [*plan.left_out, *(one for each in done for one in each.left_out)]
+    struck = {one for each in done for one in each.struck}
+    if unreached := [each.label for each in plan.unreached if each not in struck]:
+        left_out.append(f"no case reaches these calls: {', '.join(unreached)}")
+    return ExplorationResult(
+        executions=plan.executions + sum(each.executions for each in done),
+        findings=tuple(findings),
+        matrix=tuple(cells.values()),
+        bases=tuple(each.name for each in plan.bases),
+        generated=plan.generated,
+        left_out=tuple(dict.fromkeys(left_out)),
+        seed=plan.seed,
+        budget=plan.budget,
+        yaml=saved_text(tests, plan.settings, plan.taken),
+        exit_status=int(bool(findings)),
+    )

@@ -1,0 +1,280 @@
+"""Tries one piece of an exploration. Any share of a plan's pieces can be done anywhere."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from tassa.analysis.explore import attempts
+from tassa.analysis.explore.attempts import Attempt, Site
+from tassa.analysis.explore.problems import CHECKS, Problem, Trial, path_of
+from tassa.analysis.explore.races import parallel_parts, race_in
+from tassa.analysis.explore.results import Base, Cell, Exploration, ExplorationPlan, Kind, Piece, Sighting
+from tassa.analysis.explore.showing import shown_by
+from tassa.analysis.explore.shrinking import removable, without
+from tassa.analysis.explore.signs import is_refused
+from tassa.analysis.explore.undoing import uncompensated
+from tassa.analysis.generate.search import probe
+from tassa.analysis.probing.bench import Bench, Spent
+from tassa.analysis.probing.observations import Observation
+from tassa.analysis.probing.scenarios import Scenario
+from tassa.events.trace import ActivityRef
+from tassa.project.model import Project
+
+NO_FAULT = "no fault"
+#: The plainer a cause, the earlier.
+_PLAINNESS = (NO_FAULT, attempts.ORDER, attempts.INTERRUPTION, attempts.INVALID_INPUT, attempts.REPLACED)
+
+
+class Explorer:
+    def __init__(self, project: Project, plan: ExplorationPlan) -> None:
+        self._project = project
+        self._plan = plan
+
+    def run(self, index: int) -> Exploration:
+        """Of the piece at that position in `ExplorationPlan.pieces`. It calls no address."""
+        piece = self._plan.pieces[index]
+        bases = [self._plan.bases[each] for each in piece.bases]
+        bench = Bench(self._project, self._plan.seed, piece.budget, max(each.step_limit for each in bases))
+        search = _Search(bench, piece, bases)
+        search.run()
+        sightings = tuple(search.sightings())
+        return Exploration(
+            index, bench.executions, tuple(search.cells), sightings, tuple(search.left_out), tuple(search.struck)
+        )
+
+
+@dataclass
+class _Start:
+    """A case to try things on: a base, or in a pair the base with the first fault. `known` is wrong with it already."""
+
+    base: Base
+    scenario: Scenario
+    seen: Observation
+    known: set[tuple[Kind, ActivityRef]]
+    first: Attempt | None = None
+    again: Observation | None = None
+
+
+@dataclass
+class _Seen:
+    start: _Start
+    attempt: Attempt
+    seen: Observation
+    problem: Problem
+    causes: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        fault, scenario = self.attempt.fault, self.attempt.scenario
+        plainness = _PLAINNESS.index(fault) if fault in _PLAINNESS else len(_PLAINNESS)
+        # Input just past a bound says more than input that is plainly of the wrong kind.
+        is_blunt = fault == attempts.INVALID_INPUT and "the m" not in self.attempt.text
+        return self.start.first is not None, plainness, is_blunt, len(scenario.steps), len(self.seen.started)
+
+
+class _Search:
+    def __init__(self, bench: Bench, piece: Piece, bases: list[Base]) -> None:
+        self.cells: list[Cell] = []
+        self.left_out: list[str] = []
+        self.struck: dict[ActivityRef, None] = {}
+        self._bench = bench
+        self._piece = piece
+        self._bases = bases
+        self._found: dict[tuple[Kind, ActivityRef], _Seen] = {}
+        self._paths: frozenset[frozenset[object]] = frozenset()
+
+    def run(self) -> None:
+        piece = self._piece
+        stage = {"input": "the inputs", "order": "the orders"}.get(
+            piece.topic
+        ) or f"the faults at {piece.invoke and piece.invoke.label}"
+        try:
+            starts = [self._start(each, each.scenario) for each in self._bases]
+            if piece.invoke:
+                survived = [each for start in starts for each in self._singles(start, Site(self._bench, piece.invoke))]
+                stage = f"the pairs of faults that begin at {piece.invoke.label}"
+                self._pairs(survived)
+            elif piece.topic == "input":
+                self._inputs(starts)
+            else:
+                self._orders(starts)
+        except Spent:
+            self.left_out.append(f"the budget ran out among {stage}; raise --budget to try them all")
+
+    def sightings(self) -> Iterator[Sighting]:
+        for left, found in zip(range(len(self._found), 0, -1), self._found.values(), strict=True):
+            with contextlib.suppress(Spent):
+                self._shrink(found, 2 * left)
+            if test := self._test(found):
+                causes = tuple(dict.fromkeys([_cause(found.start, found.attempt), *found.causes]))
+                problem = found.problem
+                yield Sighting(
+                    problem.kind, problem.at, causes, problem.reason, found.start.base.name, test, found.size
+                )
+
+    def _singles(self, start: _Start, site: Site) -> Iterator[_Start]:
+        """Yields the cases in which the process coped, as starts for a second fault."""
+        waiting = site.waiting(start.scenario)
+        slowed = self._try(start, waiting)
+        # An isolated invoke shows its answer only once something is injected.
+        is_seen = any(each.call.activity == site.ref for each in start.seen.asked)
+        if not is_seen and slowed.seen.covered == start.seen.covered:
+            start = _Start(start.base, start.scenario, slowed.seen, start.known)
+        for tried in (slowed, *(self._try(start, each) for each in site.faults(start.scenario, start.seen))):
+            if tried.known <= start.known and not tried.seen.is_broken:
+                yield tried
+
+    def _pairs(self, survived: list[_Start]) -> None:
+        """After a fault that changes the path, every fault at each call on the new part of it. A fault that does not
+        can only matter by its timing, and is paired with a wait and an interruption elsewhere.
+        """
+        paths: dict[object, _Start] = {}
+        for each in survived:
+            paths.setdefault((each.base.name, each.seen.covered), each)
+        tried: set[object] = set()
+        for start in sorted(
+            paths.values(), key=lambda each: (each.first and each.first.fault == attempts.WAIT) or False
+        ):
+            own = start.first.invoke if start.first else None
+            invokes = [each for each in start.seen.started if each.kind == "invoke"]
+            after = invokes[invokes.index(own) :] if own in invokes else []
+            for ref in dict.fromkeys(each for each in invokes if each != own):
+                site, is_new = Site(self._bench, ref), ref not in start.base.reaches
+                if (key := (ref, start.first and start.first.fault)) in tried or not (
+                    ref in after or _is_timing(start)
+                ):
+                    continue
+                tried.add(key)
+                seconds = (
+                    site.faults(start.scenario, start.seen)
+                    if is_new or not _is_timing(start)
+                    else [site.interrupting(start.scenario)]
+                )
+                for attempt in (site.waiting(start.scenario), *seconds):
+                    self._try(start, attempt)
+
+    def _inputs(self, starts: list[_Start]) -> None:
+        sound = [each for each in starts if each.seen.is_healthy and not is_refused(each.seen)]
+        self._paths = frozenset(path_of(each.seen) for each in sound)
+        for start in sound or starts:
+            for attempt in attempts.inputs(self._bench, start.scenario):
+                self._try(start, attempt)
+
+    def _orders(self, starts: list[_Start]) -> None:
+        for start in starts:
+            label = start.base.name.partition(" #")[0]
+            self._note(
+                _Start(start.base, start.scenario, start.seen, set()),
+                Attempt(start.scenario, label, NO_FAULT, NO_FAULT),
+                start.seen,
+                self._problems(Trial(self._bench, start.seen)),
+            )
+        for start in starts:
+            if parallel_parts(self._bench, start.seen):
+                start.again = self._again(start.base, start.scenario)
+                for attempt in attempts.orders(self._bench, start.scenario, start.seen):
+                    self._try(start, attempt)
+
+    def _again(self, base: Base, scenario: Scenario) -> Observation:
+        order = scenario.keys.get("order") or scenario.keys.get("seed") or str(abs(self._bench.seed))
+        return self._observe(base, scenario.put(("keys", "order"), order), later=1)
+
+    def _start(self, base: Base, scenario: Scenario) -> _Start:
+        seen = self._observe(base, scenario)
+        return _Start(base, scenario, seen, _keys(self._problems(Trial(self._bench, seen))))
+
+    def _observe(self, base: Base, scenario: Scenario, later: int = 0) -> Observation:
+        """Each finding so far, and those of this case, must keep enough of the budget for their tests to be tried."""
+        if self._bench.left <= 2 * len(self._found) + 2:
+            raise Spent
+        return self._bench.run(probe(self._bench, scenario, base.rest), later=later)
+
+    def _try(self, start: _Start, attempt: Attempt) -> _Start:
+        seen, problems = self._judged(start, attempt)
+        if seen.is_broken:
+            reason = seen.result.reason.removeprefix("generated: ")
+            self.left_out.append(f"some faults at {attempt.call} could not be tried: {reason}")
+        else:
+            self._note(start, attempt, seen, problems)
+        return _Start(start.base, attempt.scenario, seen, start.known | _keys(problems), attempt)
+
+    def _judged(self, start: _Start, attempt: Attempt) -> tuple[Observation, list[Problem]]:
+        seen = self._observe(start.base, attempt.scenario)
+        trial = Trial(self._bench, seen, start.seen, attempt, self._paths)
+        races = race_in(trial, start.again) if start.again and not seen.is_broken else ()
+        return seen, [each for each in (*self._problems(trial), *races) if (each.kind, each.at) not in start.known]
+
+    def _problems(self, trial: Trial) -> list[Problem]:
+        return [] if trial.seen.is_broken else [each for check in (*CHECKS, uncompensated) for each in check(trial)]
+
+    def _note(self, start: _Start, attempt: Attempt, seen: Observation, problems: list[Problem]) -> None:
+        if attempt.invoke:
+            self.struck[attempt.invoke] = None
+        # In a pair, what the second fault does alone is no news of the first, and belongs in the second's own cell.
+        if start.first is None or attempt.invoke not in start.base.reaches:
+            kinds = tuple(dict.fromkeys(each.kind for each in problems))
+            self.cells += [Cell(attempt.call, attempt.fault, kinds, attempt.invoke)] * (
+                attempt.fault != NO_FAULT or bool(kinds)
+            )
+        for problem in problems:
+            new = _Seen(start, attempt, seen, problem)
+            old = self._found.setdefault((problem.kind, problem.at), new)
+            best = self._found[problem.kind, problem.at] = min(old, new, key=lambda each: each.size)
+            best.causes = old.causes | ({} if start.first else {attempt.text: None})
+
+    def _shrink(self, found: _Seen, reserve: int) -> None:
+        """A smaller case counts only if it is sound without the fault."""
+        key = found.problem.kind, found.problem.at
+        for path in (
+            list(removable(self._bench, found.start.scenario, found.attempt))
+            if found.attempt.fault != NO_FAULT and not found.start.first
+            else ()
+        ):
+            if self._bench.left < reserve + 5:
+                return
+            scenario, attempt = without(found.start.scenario, found.attempt, path)
+            start = self._start(found.start.base, scenario)
+            start.again = found.start.again and self._again(start.base, scenario)
+            if start.known <= found.start.known and start.seen.result.verdict == found.start.seen.result.verdict:
+                seen, problems = self._judged(start, attempt)
+                for problem in [each for each in problems if (each.kind, each.at) == key][:1]:
+                    found.start, found.attempt, found.seen, found.problem = start, attempt, seen, problem
+
+    def _test(self, found: _Seen) -> Scenario | None:
+        """None only if the test does not fail, so that the finding cannot be trusted."""
+        bench, scenario, seen, problem = self._bench, found.attempt.scenario, found.seen, found.problem
+        bench.budget = max(bench.budget, bench.executions + 2)
+        if seen.endless and not seen.until and scenario.template and "inject" in scenario.template[-1]:
+            # Rounds that take no time would end at the limit on activities, as an error. With time, they fail.
+            scenario = scenario.put(("template", -1, "wait"), "1s")
+            seen = bench.run(probe(bench, scenario, found.start.base.rest))
+        test = shown_by(bench, scenario, seen, problem, _cause(found.start, found.attempt))
+        again = bench.run(test, saved_as=f"{problem.kind.replace('_', '-')}-{problem.at.label}")
+        if again.result.verdict == "fail" or again.endless:
+            is_seeded = (
+                "noise" in repr(test.template) or "replace" in repr(test.template) or problem.kind == "order_dependent"
+            )
+            return (
+                test.put(("keys", "seed"), test.keys.get("seed", str(bench.seed)))
+                if is_seeded or parallel_parts(bench, seen)
+                else test
+            )
+        self.left_out.append(f"{problem.kind} at {problem.at.label} was seen once, and not again: {problem.reason}")
+        return None
+
+
+def _keys(problems: Iterable[Problem]) -> set[tuple[Kind, ActivityRef]]:
+    return {(each.kind, each.at) for each in problems}
+
+
+def _is_timing(start: _Start) -> bool:
+    """Whether the first fault left the process on its path."""
+    return (
+        {each for each in start.seen.started if each.kind == "invoke"} == set(start.base.reaches)
+        and start.first is not None
+        and start.first.fault == attempts.WAIT
+    )
+
+
+def _cause(start: _Start, attempt: Attempt) -> str:
+    return f"{start.first.text}, and {attempt.text}" if start.first else attempt.text

@@ -1,0 +1,61 @@
+"""The test that shows a problem: it fails now, and can pass once the process is mended."""
+
+import math
+
+from msgspec.structs import replace
+
+from tassa.analysis.explore.problems import Problem
+from tassa.analysis.explore.results import TITLES
+from tassa.analysis.generate.search import time_left
+from tassa.analysis.probing.bench import Bench
+from tassa.analysis.probing.observations import Observation
+from tassa.analysis.probing.scenarios import ANY_ANSWER, Scenario
+from tassa.contracts.fields import Data
+
+_ANSWERED: dict[str, Data] = {"one_of": [{"expect": {}}, {"expect_fault": "any"}]}
+_DEFAULT_TIMEOUT = 60
+
+
+def shown_by(bench: Bench, scenario: Scenario, seen: Observation, problem: Problem, cause: str) -> Scenario:
+    # A death of the process is a finding of its own, and must not hide the others.
+    tolerance = _ANSWERED if problem.kind in ("uncaught_fault", "no_reply", "hang") else ANY_ANSWER
+    unmatched = list(seen.sent)
+    for path in scenario.calls():
+        step = scenario.at(path)
+        target = bench.called(step["call"])
+        alike = (
+            each
+            for each in unmatched
+            if (each.request.process, each.request.operation) == (target.process, target.wsdl)
+        )
+        if sent := next(alike, None):
+            unmatched.remove(sent)
+        is_about = sent is not None and sent is problem.sent
+        scenario = scenario.put(
+            path, step | (problem.expecting or {} if is_about else tolerance if target.operation.reply else {})
+        )
+    rest, timeout = _times(seen, problem)
+    described = {
+        "description": f"{TITLES[problem.kind].capitalize()} at {problem.at.label}, from {cause}: {problem.reason}"
+    }
+    required = problem.required or {}
+    channels = {each for label in required for each in bench.played(label).channels}
+    return replace(
+        scenario,
+        steps=[*scenario.steps, *([{"wait": f"{rest}s"}] if rest else []), *problem.steps],
+        mocks={label: rules for label, rules in scenario.mocks.items() if not bench.played(label).channels & channels},
+        required=required,
+        keys=described | scenario.keys | ({"timeout": f"{timeout}s"} if timeout else {}),
+    )
+
+
+def _times(seen: Observation, problem: Problem) -> tuple[int, int | None]:
+    """How long to wait after the last step, and for each."""
+    steps = seen.result.steps
+    if seen.endless and steps:
+        half = max(math.floor((seen.until - steps[-1].at) / 2), 1)
+        return (half, None) if steps[-1].kind == "wait" else (0, half)
+    slowest = max((each.until - each.at for each in steps if each.kind in ("call", "await")), default=0)
+    # A mended process may give its partner a long time before it gives up.
+    rest = max(time_left(seen), 86_400 * (problem.kind == "hang" and bool(problem.steps)))
+    return rest, math.ceil(2 * slowest) if slowest > _DEFAULT_TIMEOUT / 2 else None

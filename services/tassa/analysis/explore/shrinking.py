@@ -1,0 +1,30 @@
+"""Ways to make a case smaller. Each applies alike to the case with its fault and to the one without."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from tassa.analysis.explore.attempts import Attempt
+from tassa.analysis.probing.bench import Bench
+from tassa.analysis.probing.fields import fields_in
+from tassa.analysis.probing.scenarios import GONE, Scenario
+from tassa.contracts.fields import Path
+from tassa.contracts.message_shape import MessageShape
+
+_MOST_FIELDS = 12
+
+
+def removable(bench: Bench, base: Scenario, attempt: Attempt) -> Iterator[Path]:
+    """Later things first, so that taking one away leaves the paths of the rest as they are."""
+    kept = int(attempt.step[1]) + 1 if attempt.step else 1
+    yield from (("steps", at) for at in range(len(base.steps) - 1, kept - 1, -1))
+    yield from (("template", at) for at in range(len(base.template) - 1, -1, -1) if "inject" in base.template[at])
+    first = base.steps[0]
+    if "call" in first and not attempt.step and "with" in first and "${" not in repr(first["with"]):
+        shape = cast(MessageShape, bench.called(first["call"]).operation.request)
+        optional = [each.path for each in fields_in(shape, first["with"]) if not each.least]
+        outermost = [path for path in optional if not any(path[: len(each)] == each != path for each in optional)]
+        yield from (("steps", 0, "with", *path) for path in outermost[:_MOST_FIELDS])
+
+
+def without(base: Scenario, attempt: Attempt, path: Path) -> tuple[Scenario, Attempt]:
+    return base.put(path, GONE), attempt._replace(scenario=attempt.scenario.put(path, GONE))

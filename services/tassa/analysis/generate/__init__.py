@@ -1,0 +1,1 @@
+"""`tassa generate`: tests from a process or from a contract."""

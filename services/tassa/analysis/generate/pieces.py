@@ -1,0 +1,53 @@
+"""Writes the tests of one process or service. Any share of a plan's pieces can be done anywhere."""
+
+from tassa.analysis.generate.contracts import ContractTests
+from tassa.analysis.generate.results import GeneratedTest, Generation, GenerationPlan
+from tassa.analysis.generate.search import Search
+from tassa.analysis.generate.seeds import starts_of
+from tassa.analysis.generate.suites import entry_text, suite_for
+from tassa.analysis.probing.bench import Bench
+from tassa.analysis.starting.writing import free_name
+from tassa.bpel.process import Process
+from tassa.project.model import Project
+
+#: Cases in which to find values that take a process along its main path.
+_FOR_A_CONTRACT = 100
+
+
+class Generator:
+    def __init__(self, project: Project, plan: GenerationPlan) -> None:
+        self._project = project
+        self._plan = plan
+
+    def run(self, index: int) -> Generation:
+        """Of the piece at that position in `GenerationPlan.pieces`. It calls no address."""
+        plan, subject, taken = self._plan, self._plan.pieces[index], set(self._project.tests)
+        if entry := self._project.services.get(subject.name):
+            written = ContractTests(subject.name, plan.seed, taken, {})
+            for operation in entry.service.operations.values():
+                written.add(operation)
+            return Generation(index, 0, tuple(written.tests), tuple(written.notes))
+        bench = Bench(self._project, plan.seed, plan.budget)
+        write = suite_for if subject.source == "process" else _by_contract
+        tests, notes = write(bench, self._project.composition.processes[subject.name], taken)
+        return Generation(index, bench.executions, tuple(tests), tuple(notes))
+
+
+def _by_contract(bench: Bench, process: Process, taken: set[str]) -> tuple[list[GeneratedTest], list[str]]:
+    """The partners answer as in the soundest scenario that a short search finds."""
+    tests, notes = [], []
+    for start in starts_of(process):
+        label, search = f"{process.name}.{start.operation.name}", Search(bench, process, gentle=True)
+        search.run(max(bench.left - _FOR_A_CONTRACT, 0), [start])
+        if not (runs := [each for each in search.kept if len(each.seen.sent) == 1]):
+            notes.append(f"{label} has no tests, since it needs further messages")
+            continue
+        best = min(runs, key=lambda each: (each.cost, -len(each.seen.covered)))
+        keys = dict(best.scenario.keys)
+        if best.scenario.mocks:
+            keys["from"] = parent = free_name(f"{process.name}-{start.operation.name}-partners", taken)
+            tests.append(GeneratedTest(parent, "The partners.", entry_text(parent, best.scenario.as_parent())))
+        written = ContractTests(process.name, bench.seed, taken, keys)
+        written.add(bench.called(label).operation, best.scenario.at(next(best.scenario.calls()))["with"])
+        tests, notes = tests + written.tests, notes + written.notes
+    return tests, notes

@@ -1,0 +1,152 @@
+"""Turns a scenario into a test that expects what was observed, less what differs from one run to the next."""
+
+import functools
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from tassa.adapters.protocol import Shape
+from tassa.analysis.generate.runs import Run, calls_to
+from tassa.analysis.generate.search import probe
+from tassa.analysis.generate.seeds import is_provided
+from tassa.analysis.probing.bench import Bench
+from tassa.analysis.probing.fields import expectation_of
+from tassa.analysis.probing.observations import Asked, Observation, Sent
+from tassa.analysis.probing.scenarios import GONE, Scenario, common
+from tassa.contracts.fields import Data
+from tassa.contracts.messages import Accepted, Fault, Message
+from tassa.events.trace import ActivityCompleted
+from tassa.faults.injections import INTERRUPTED
+from tassa.xml.nodes import local_name
+
+#: The most cases that pinning one scenario takes.
+MOST_CASES = 16
+
+_DEFAULT_TIMEOUT = 60
+_MOST_RULES = 8
+
+
+def pinned(run: Run, name: str) -> tuple[Scenario, Observation] | None:
+    """None if no test of the scenario passes, as when the process dies after it has replied."""
+    bench = run.bench
+    scenario = replace(run.scenario, steps=_steps_taken(run))
+    tried = probe(bench, scenario, f"{run.rest}s" if run.rest else None)
+    first, *others = (bench.run(tried, later=later) for later in range(3))
+    alike = [first, *(each for each in others if _outline(each) == _outline(first))]
+    # A race shows only in some orders, so a process with parallel branches is given more of them.
+    is_parallel = any(each.kind in ("flow", "forEach") for each in first.started)
+    for strict in (True, False) if len(alike) > len(others) else ():
+        test = _test(run, scenario, alike, strict)
+        checks = (bench.run(test, later=later, saved_as=name) for later in range(3, 9 if is_parallel else 4))
+        if all(each.result.verdict == "pass" for each in checks):
+            return test, first
+    test = _test(run, scenario, alike, True).put(("keys", "seed"), str(bench.seed))
+    return (test, first) if bench.run(test, saved_as=name).result.verdict == "pass" else None
+
+
+def _steps_taken(run: Run) -> list[Data]:
+    """Up to the first call that was never answered."""
+    silent = (path for path, sent in zip(run.scenario.calls(), run.seen.sent, strict=False) if _is_silent(sent))
+    return run.scenario.steps[: next((int(path[1]) + 1 for path in silent), None)]
+
+
+def _is_silent(sent: Sent) -> bool:
+    return not isinstance(sent.outcome, Message | Accepted | Fault)
+
+
+def _outline(seen: Observation) -> object:
+    outcomes = [(type(each.outcome), getattr(each.outcome, "name", None)) for each in seen.sent]
+    return outcomes, Counter(each.call.activity for each in seen.asked)
+
+
+def _test(run: Run, scenario: Scenario, seen: Sequence[Observation], strict: bool) -> Scenario:
+    bench, first = run.bench, seen[0]
+    for path, sent in zip(scenario.calls(), zip(*(each.sent for each in seen), strict=True), strict=False):
+        step = scenario.at(path)
+        scenario = scenario.put(path, step | _expectation(bench, step["call"], sent, first))
+    mocks = {label: _rules(bench, label, rules, seen, strict) for label, rules in scenario.mocks.items()}
+    # A partner that is not mocked fails the case if it is called, unless something else would answer.
+    answered = {label for label in mocks if is_provided(bench, label) or _is_known(bench, label)}
+    steps = [*scenario.steps, *([{"wait": f"{run.rest}s"}] if run.rest else []), *_assertions(run, first)]
+    slowest = max(each.seconds for one in seen for each in one.sent)
+    is_timed = all("within" in scenario.at(path) for path in scenario.calls())
+    patience = {"timeout": f"{math.ceil(2 * slowest)}s"} if slowest > _DEFAULT_TIMEOUT / 2 and not is_timed else {}
+    required = {label: rules for label, rules in mocks.items() if rules or label in answered}
+    return Scenario(steps=steps, template=scenario.template, required=required, keys=scenario.keys | patience)
+
+
+def _is_known(bench: Bench, label: str) -> bool:
+    channels = bench.played(label).channels
+    is_mocked = any(each.target.channels & channels for each in bench.project.mocks)
+    return is_mocked or any(link in bench.project.sections["partners"].mapping() for _, link, _ in channels)
+
+
+def _expectation(bench: Bench, label: str, sent: Sequence[Sent], seen: Observation) -> dict[str, Data]:
+    operation, outcome, seconds = bench.called(label).operation, sent[0].outcome, sent[0].seconds
+    if _is_silent(sent[0]):
+        return {"expect_timeout": f"{max(_DEFAULT_TIMEOUT, math.ceil(seen.until))}s"}
+    expected: dict[str, Data] = {}
+    ended = seen.ends.get(sent[0].instance or 0)
+    if isinstance(outcome, Fault) and not outcome.uncaught:
+        name, shape = operation.fault(outcome.name)
+        detail = shape and _stable(shape, [each.outcome.data for each in sent])  # type: ignore[union-attr]
+        written = local_name(name) if shape else outcome.name
+        expected["expect_fault"] = {"name": written, "detail": detail} if detail else written
+    elif isinstance(outcome, Fault) or (
+        isinstance(outcome, Accepted) and ended and ended.fault and sent[0] is seen.sent[-1]
+    ):
+        expected["expect_fault"] = "uncaught"
+    elif operation.reply and (reply := _stable(operation.reply, [each.outcome for each in sent])):
+        expected["expect"] = reply
+    if seconds >= 1 and all(each.seconds == seconds for each in sent):
+        expected["within"] = [f"{math.floor(seconds)}s", f"{math.ceil(seconds * 1.1) + 1}s"]
+    return expected
+
+
+def _stable(shape: Shape, messages: Sequence[object]) -> Data:
+    expectations = [expectation_of(shape, each) if isinstance(each, Message) else GONE for each in messages]
+    shared = functools.reduce(common, expectations)
+    return None if shared is GONE else shared
+
+
+def _rules(bench: Bench, label: str, rules: list[Data], seen: Sequence[Observation], strict: bool) -> list[Data]:
+    """With `strict`, a rule for each request. Otherwise the rules fit what all requests have in common."""
+    shape = bench.played(label).operation.request
+    calls = [[each for each in calls_to(bench, one, label) if each.outcome is not INTERRUPTED] for one in seen]
+    if not calls[0]:
+        return []
+    if len(rules) == 1:
+        calls = [sorted(each, key=_place) for each in calls]
+    wanted = [_stable(shape, [each.call.message for each in same]) or {} for same in zip(*calls, strict=False)]
+    turns = [(key, len(list(same))) for key, same in itertools.groupby(zip(wanted, _answers(rules), strict=False))]
+    if strict and len(turns) <= _MOST_RULES:
+        return [{"when": when, **answer, "times": str(times)} for (when, answer), times in turns]
+    shared = functools.reduce(common, wanted)
+    return [{"when": {} if shared is GONE else shared, **rule} for rule in rules]
+
+
+def _place(asked: Asked) -> tuple[int, str]:
+    return asked.call.activity.id if asked.call.activity else 0, asked.call.message.as_text()
+
+
+def _answers(rules: list[Data]) -> Iterator[Data]:
+    for rule in rules:
+        answer = {key: value for key, value in rule.items() if key != "times"}
+        if len(callbacks := answer.get("callback", ())) == 1:
+            answer["callback"] = callbacks[0]
+        yield from itertools.repeat(answer, int(rule["times"])) if "times" in rule else itertools.repeat(answer)
+
+
+def _assertions(run: Run, seen: Observation) -> Iterator[Data]:
+    """What the replies and the mocks leave unsaid: how often a partner was called, and how the instance ended."""
+    instance = seen.sent[-1].instance
+    completed = Counter(each.activity.label for each in seen.events(ActivityCompleted) if each.instance == instance)
+    invokes = {each.call.activity.label for each in seen.asked if each.call.activity}
+    for label in sorted(each for each in invokes if completed[each] > 1):
+        yield {"assert": {"activity": label, "count": str(completed[label])}}
+    state = ended.state if (ended := seen.ends.get(instance or 0)) else "waiting"
+    if state != "faulted" and (state != "completed" or run.rest or isinstance(seen.sent[-1].outcome, Accepted)):
+        yield {"assert": {"state": state}}

@@ -1,0 +1,130 @@
+"""A scenario that the search has tried, the fields in it that can be changed, and what it is worth."""
+
+from collections.abc import Generator, Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias, cast
+
+from tassa.analysis.probing.bench import Bench
+from tassa.analysis.probing.comparisons import Compared
+from tassa.analysis.probing.fields import Field, fields_in
+from tassa.analysis.probing.observations import Asked, Observation
+from tassa.analysis.probing.scenarios import Scenario
+from tassa.analysis.starting.messages import Messages
+from tassa.contracts.fields import Path
+from tassa.contracts.message_shape import MessageShape
+from tassa.events.trace import ActivityCompleted
+from tassa.xml.values import as_number
+
+#: What makes a scenario a worse test than another that reaches the same. The costs add up.
+INJECTED, INVALID, UNHEALTHY, USELESS = 1, 2, 4, 8
+
+
+class Change(NamedTuple):
+    """`why` names the test, if its path does not."""
+
+    scenario: Scenario
+    why: str = ""
+    invalid: bool = False
+
+
+class Slot(NamedTuple):
+    """Where a scenario has a message."""
+
+    path: Path
+    shape: MessageShape
+
+
+@dataclass(eq=False)
+class Run:
+    """After its last step it needs `rest` seconds for its timers. `messages` makes further ones that fit it."""
+
+    bench: Bench
+    change: Change
+    messages: Messages
+    seen: Observation
+    rest: int
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.change.scenario
+
+    @cached_property
+    def cost(self) -> int:
+        seen = self.seen
+        if seen.is_broken or seen.endless or any(each.instance is None for each in seen.sent):
+            return USELESS
+        injected = any("inject" in step for step in self.scenario.template)
+        return INJECTED * injected + INVALID * self.change.invalid + UNHEALTHY * (not seen.is_healthy)
+
+    @cached_property
+    def goals(self) -> frozenset[Hashable]:
+        """Beyond what coverage counts: activities that completed, and each side and edge of each comparison."""
+        completed = [("completed", each.activity) for each in self.seen.events(ActivityCompleted)]
+        sides = [
+            (decision.condition, each.comparison, side)
+            for decision in self.seen.decisions
+            for each in decision.compared
+            for side in sides_of(each)
+        ]
+        return self.seen.covered.union(completed, sides)
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        """Those of the messages that were sent."""
+        scenario, bench = self.scenario, self.bench
+        found = [
+            ((*path, "with"), bench.called(scenario.at(path)["call"]).operation.request) for path in scenario.calls()
+        ]
+        for label in self.used_mocks:
+            target = bench.played(label)
+            for number, rule in enumerate(scenario.mocks[label]):
+                at = ("mocks", label, number)
+                if "reply" in rule and target.operation.reply:
+                    found.append(((*at, "reply"), target.operation.reply))
+                if isinstance(fault := rule.get("fault"), dict):
+                    found.append(((*at, "fault", "detail"), target.operation.fault(fault["name"])[1]))  # type: ignore[arg-type]
+                process = min(channel[0] or "" for channel in target.channels)
+                for position, callback in enumerate(rule.get("callback", ())):
+                    request = bench.called(f"{process}.{callback['operation']}").operation.request
+                    found.append(((*at, "callback", position, "with"), request))
+        return [Slot(path, cast(MessageShape, shape)) for path, shape in found]
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        """With their paths in the scenario. Those that repeat a value of another message are left alone."""
+        found = ((slot, each) for slot in self.slots for each in fields_in(slot.shape, self.scenario.at(slot.path)))
+        return [
+            each._replace(path=(*slot.path, *each.path))
+            for slot, each in found
+            if not (isinstance(each.value, str) and "${" in each.value)
+        ]
+
+    @cached_property
+    def used_mocks(self) -> list[str]:
+        return [label for label in self.scenario.mocks if self.calls_to(label)]
+
+    def calls_to(self, label: str) -> list[Asked]:
+        return calls_to(self.bench, self.seen, label)
+
+
+#: Yields scenarios to try, and is told how each went.
+Strategy: TypeAlias = Generator[Change, Run, None]
+
+
+def calls_to(bench: Bench, seen: Observation, label: str) -> list[Asked]:
+    channels = bench.played(label).channels
+    return [each for each in seen.asked if (each.call.process, each.call.link, each.call.operation.name) in channels]
+
+
+def sides_of(compared: Compared) -> Iterator[str]:
+    """`edge` is where the two are equal, and `past` the nearest value that gives the other answer."""
+    yield "true" if compared.holds else "false"
+    operator = compared.comparison.operator
+    if operator in PAST:
+        gap = as_number(compared.left) - as_number(compared.right)
+        yield from ["edge"] * (gap == 0) + ["past"] * (0 < gap * PAST[operator] <= 1)
+
+
+#: In which direction the left value leaves the edge, for the answer to change.
+PAST = {">": 1, "<=": 1, "<": -1, ">=": -1}

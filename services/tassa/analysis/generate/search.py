@@ -1,0 +1,194 @@
+"""Looks for scenarios that together reach all of a process.
+
+A scenario is kept if it reaches a goal at a lower cost than any before it, and strategies then change it in one place
+at a time. Those that aim at something go first. Guesses wait until no aim is left, and stop when they bring nothing.
+"""
+
+import contextlib
+import heapq
+import itertools
+import math
+from collections.abc import Hashable
+
+from msgspec.structs import replace
+
+from tassa.analysis.generate import situations
+from tassa.analysis.generate.guessing import guess
+from tassa.analysis.generate.runs import PAST, UNHEALTHY, USELESS, Change, Run, Strategy
+from tassa.analysis.generate.seeds import is_provided, mocked, outside_mocks, stand_ins, starts_of, with_answers
+from tassa.analysis.generate.steering import steer
+from tassa.analysis.probing.bench import Bench, Spent
+from tassa.analysis.probing.observations import Observation
+from tassa.analysis.probing.scenarios import FOREVER, Scenario
+from tassa.analysis.starting.first_tests import draftings
+from tassa.analysis.starting.messages import Messages
+from tassa.bpel.activities import Activity, Interaction
+from tassa.bpel.process import Process
+from tassa.events.trace import ActivityStarted, BranchTaken, InstanceEnded
+
+_AIMED, _SITUATED, _FAILING, _GUESSED, _WANDERING = range(5)
+#: Guessing stops after this many cases in a row that reach nothing new.
+_PATIENCE = 200
+#: Cases that run into the limit on activities are slow, so the budget is one of activities too.
+_ACTIVITIES_A_CASE = 400
+
+
+class Search:
+    """A `gentle` search gives faults a place to start. It sends only valid messages, makes no partner fail, and lets
+    the project's processes answer each other where it can.
+    """
+
+    def __init__(self, bench: Bench, process: Process, *, gentle: bool = False) -> None:
+        self.kept: list[Run] = []
+        self.first: list[Run] = []
+        self.is_cut_short = False
+        self._bench = bench
+        self._process = process
+        self._gentle = gentle
+        self._template = [] if gentle else stand_ins(bench.project.composition, process)
+        self._costs: dict[Hashable, int] = {}
+        self._states: set[Hashable] = set()
+        self._tried: dict[str, Run] = {}
+        self._queue: list[tuple[int, int, int, Strategy, Run, Run | None]] = []
+        self._count = itertools.count()
+        self._fruitless = 0
+        self._activities = bench.left * _ACTIVITIES_A_CASE
+
+    def run(self, reserve: int = 0, starts: list[Interaction] | None = None) -> None:
+        """Leaves `reserve` cases of the budget unspent."""
+        self._bench.budget -= reserve
+        try:
+            with contextlib.suppress(Spent):
+                for start in starts or starts_of(self._process):
+                    self._sow(start)
+                while self._queue and self._activities > 0:
+                    self._advance()
+            self.is_cut_short = self._bench.left <= 0 or self._activities <= 0
+        finally:
+            self._bench.budget += reserve
+
+    def _sow(self, start: Interaction) -> None:
+        """Further seeds are tried while none goes well, since the first may only have had unlucky values."""
+        bench = self._bench
+        for number, drafting in enumerate(draftings(bench.project.composition, self._process, start, bench.seed)):
+            seed = mocked(drafting, self._template)
+            if number == 0 and any(is_provided(bench, label) for label in seed.mocks):
+                outside = {label: rules for label, rules in seed.mocks.items() if not is_provided(bench, label)}
+                real = replace(seed, mocks=outside_mocks(bench, bench.seed) | outside)
+                run = self._attempt(Change(real), drafting.messages) if self._gentle else None
+                seed = with_answers(bench, seed, run.seen if run else self._observe(real)[0])
+                if run and not run.cost:
+                    self.first.append(run)
+                    self._push(_GUESSED, self._trying(Change(seed)), run)
+                    return
+            run = self._attempt(Change(seed), drafting.messages)
+            self.first += [run] if number == 0 else []
+            if not run.cost:
+                return
+
+    def _advance(self) -> None:
+        tier, turns, _, strategy, parent, last = heapq.heappop(self._queue)
+        if tier > _AIMED and (self._is_complete() or (tier >= _GUESSED and self._fruitless > _PATIENCE)):
+            return
+        try:
+            change = strategy.send(last) if last else next(strategy)
+        except StopIteration:
+            return
+        if not (self._gentle and change.invalid):
+            last = self._attempt(change._replace(invalid=change.invalid or parent.change.invalid), parent.messages)
+        heapq.heappush(self._queue, (tier, turns + 1, next(self._count), strategy, parent, last or parent))
+
+    def _attempt(self, change: Change, messages: Messages) -> Run:
+        if (key := repr(change.scenario)) in self._tried:
+            return self._tried[key]
+        run = self._tried[key] = Run(self._bench, change, messages, *self._observe(change.scenario))
+        gained = [goal for goal in run.goals if run.cost < self._costs.get(goal, USELESS + 1)]
+        self._fruitless = 0 if gained else self._fruitless + 1
+        self._costs |= dict.fromkeys(gained, run.cost)
+        # How far a condition is from its other answer: a step that brings it nearer is worth keeping.
+        states = {(each.condition, tuple(one.holds for one in each.compared)) for each in run.seen.decisions}
+        states |= {(each.condition, each.holds) for each in run.seen.decisions}
+        is_nearer, is_new_path = not states <= self._states, run.seen.covered not in self._states
+        self._states |= states | {run.seen.covered}
+        if gained or is_nearer:
+            self._push(_AIMED, self._aim(run), run)
+        if gained:
+            self.kept.append(run)
+            self._push(_GUESSED, guess(run, self._process), run)
+        if gained or is_new_path:
+            for strategy in (situations.send_more, situations.keep_waiting):
+                self._push(_SITUATED if gained else _WANDERING, strategy(run, self._process, self._is_done), run)
+            if not self._gentle:
+                self._push(_FAILING if gained else _WANDERING, situations.fail(run, self._process, self._is_done), run)
+            self._push(_WANDERING, self._wander(run), run)
+        return run
+
+    def _observe(self, scenario: Scenario) -> tuple[Observation, int]:
+        """And how long the process goes on doing something new after the last step."""
+        seen = self._bench.run(probe(self._bench, scenario, FOREVER), watched=True)
+        self._activities -= len(seen.started)
+        rest = time_left(seen)
+        if seen.endless and rest:  # only a repeating alarm, or a poll, that had all the time in the world
+            seen = self._bench.run(probe(self._bench, scenario, f"{rest}s"), watched=True)
+        return seen, rest
+
+    def _aim(self, run: Run) -> Strategy:
+        for decision in run.seen.decisions:
+            for each in decision.compared:
+                other = "false" if each.holds else "true"
+                edges = ("edge", "past") if each.comparison.operator in PAST and not self._gentle else ()
+                for side in (other, *edges):
+                    goal = decision.condition, each.comparison, side
+                    is_against = side == other and (each.holds != each.comparison.negated) == decision.holds
+                    for_condition = is_against and (decision.condition, not decision.holds) not in self._states
+                    if for_condition or self._is_open(goal, run):
+                        yield from _until(goal, steer(run, decision, each, side))
+
+    def _wander(self, run: Run) -> Strategy:
+        """Every comparison the other way, for what is reached only by a certain path."""
+        for decision in run.seen.decisions:
+            for each in decision.compared:
+                if change := next(steer(run, decision, each, "false" if each.holds else "true"), None):
+                    yield change
+
+    def _trying(self, change: Change) -> Strategy:
+        yield change
+
+    def _push(self, tier: int, strategy: Strategy, run: Run) -> None:
+        heapq.heappush(self._queue, (tier, run.cost, next(self._count), strategy, run, None))
+
+    def _is_open(self, goal: Hashable, run: Run) -> bool:
+        return self._costs.get(goal, USELESS) > min(run.cost, USELESS - 1) and not (
+            self._gentle and self._is_complete()
+        )
+
+    def _is_done(self, activity: Activity) -> bool:
+        goal = ("completed", activity.ref) if hasattr(activity, "create_instance") else activity.ref
+        return activity.ref is None or self._costs.get(goal, USELESS) < UNHEALTHY
+
+    def _is_complete(self) -> bool:
+        goals = (*self._process.activities, *self._process.branches)
+        return all(self._costs.get(each, USELESS) < UNHEALTHY for each in goals)
+
+
+def probe(bench: Bench, scenario: Scenario, rest: str | None) -> Scenario:
+    """The scenario with no limit on its steps, and time for the process's timers after them."""
+    steps = [*scenario.steps, *([{"wait": rest}] if rest else [])]
+    return bench.tolerant(replace(scenario, steps=steps, keys=scenario.keys | {"timeout": FOREVER}))
+
+
+def time_left(seen: Observation) -> int:
+    """From the start of the closing `wait` to the last thing that happened for the first time."""
+    if not seen.result.steps or seen.result.steps[-1].kind != "wait":
+        return 0
+    firsts = {each.activity: each.at for each in reversed(list(seen.events(ActivityStarted)))}
+    times = [*firsts.values(), *{each.branch: each.at for each in reversed(list(seen.events(BranchTaken)))}.values()]
+    times += [each.at for each in seen.events(InstanceEnded)]
+    return max(int(seen.endless), math.ceil(max(times, default=0) - seen.result.steps[-1].at))
+
+
+def _until(goal: Hashable, strategy: Strategy) -> Strategy:
+    with contextlib.suppress(StopIteration):
+        child = yield next(strategy)
+        while goal not in child.goals or child.cost >= USELESS:
+            child = yield strategy.send(child)

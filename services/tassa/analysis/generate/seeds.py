@@ -1,0 +1,66 @@
+"""The scenarios that a search starts from: generated messages, and a mock for each partner."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from tassa.analysis.generate.runs import calls_to
+from tassa.analysis.probing.bench import Bench
+from tassa.analysis.probing.faults import selector
+from tassa.analysis.probing.observations import Observation
+from tassa.analysis.probing.scenarios import Scenario, literal
+from tassa.analysis.starting.drafts import Drafting
+from tassa.analysis.starting.first_tests import draftings
+from tassa.bpel.activities import Interaction
+from tassa.bpel.composition import Composition
+from tassa.bpel.process import Process
+from tassa.contracts.fields import Data
+from tassa.contracts.messages import Message
+
+
+def mocked(drafting: Drafting, template: list[Data]) -> Scenario:
+    return Scenario(steps=drafting.draft(None).steps, mocks=mocks_of(drafting), template=template)
+
+
+def mocks_of(drafting: Drafting) -> dict[str, Data]:
+    """Each callback is in a list, so that there is one way to find it."""
+    return {
+        label: [rule | {"callback": [rule["callback"]]} if isinstance(rule.get("callback"), dict) else rule]
+        for label, [rule] in drafting.mocks().items()
+    }
+
+
+def outside_mocks(bench: Bench, seed: int) -> dict[str, Data]:
+    """For each partner, of any process, that is not itself a process of the project."""
+    composition = bench.project.composition
+    firsts = (each for one in composition.processes.values() for each in islice(_draftings(composition, one, seed), 1))
+    mocks = {label: rules for drafting in firsts for label, rules in mocks_of(drafting).items()}
+    return {label: rules for label, rules in mocks.items() if not is_provided(bench, label)}
+
+
+def is_provided(bench: Bench, label: str) -> bool:
+    target, composition = bench.played(label), bench.project.composition
+    links = ((process, link) for process, link, _ in target.channels if process)
+    return any(target.wsdl and composition.provider(process, link, target.wsdl) for process, link in links)
+
+
+def with_answers(bench: Bench, scenario: Scenario, seen: Observation) -> Scenario:
+    """Its mocks answer what the project's own processes did in `seen`, which a generated reply seldom equals."""
+    for label in scenario.mocks:
+        reply = bench.played(label).operation.reply
+        for each in calls_to(bench, seen, label)[:1]:
+            if reply and isinstance(each.outcome, Message) and not reply.notes(each.outcome):
+                scenario = scenario.put(("mocks", label, 0, "reply"), literal(reply.data(each.outcome)))
+    return scenario
+
+
+def stand_ins(composition: Composition, process: Process) -> list[Data]:
+    """Steps that pass over what TASSA does not run."""
+    return [{"isolate": selector(composition, process, each)} for each in process.walk() if each.unsupported]
+
+
+def starts_of(process: Process) -> list[Interaction]:
+    return list({start.operation.name: start for start in process.starts}.values())
+
+
+def _draftings(composition: Composition, process: Process, seed: int) -> Iterator[Drafting]:
+    return (each for start in process.starts for each in draftings(composition, process, start, seed))

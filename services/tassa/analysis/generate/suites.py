@@ -1,0 +1,118 @@
+"""A small suite for one process, from all the scenarios that a search has kept."""
+
+import contextlib
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator
+
+from tassa.analysis.generate.pinning import MOST_CASES, pinned
+from tassa.analysis.generate.results import GeneratedTest
+from tassa.analysis.generate.runs import UNHEALTHY, USELESS, Run
+from tassa.analysis.generate.search import Search
+from tassa.analysis.generate.seeds import stand_ins
+from tassa.analysis.probing.bench import Bench, Spent
+from tassa.analysis.probing.observations import Observation
+from tassa.analysis.probing.scenarios import Scenario, steps_in
+from tassa.analysis.starting.writing import as_yaml, free_name
+from tassa.bpel.process import Process
+from tassa.contracts.fields import Data
+from tassa.events.trace import ActivityRef, BranchRef, BranchTaken
+from tassa.xml.nodes import local_name
+
+_OBSERVED = ("expect", "expect_fault", "expect_timeout", "within", "assert", "when")
+_MARK = "\ue000"
+_TELLING = ("reply", "throw", "exit", "invoke")
+_MOST_BRANCHES = 8
+
+
+def suite_for(bench: Bench, process: Process, taken: set[str]) -> tuple[list[GeneratedTest], list[str]]:
+    """And notes on what it lacks."""
+    search = Search(bench, process)
+    search.run(reserve=min(bench.left // 2, 25 * MOST_CASES))
+    chosen: list[tuple[Run, Scenario, Observation]] = []
+    is_spent = True
+    with contextlib.suppress(Spent):
+        for each in _chosen(search.kept):
+            chosen.append(each)
+        is_spent = search.is_cut_short
+    counts = Counter(each for _, _, seen in chosen for each in seen.covered)
+    tests, paths = [], dict[Hashable, str]()
+    for run, test, seen in chosen:
+        stem = paths.get(seen.covered) or f"{process.name}-{_landmark(run, seen, counts)}"
+        is_first = seen.covered not in paths and stem not in paths.values()
+        paths[seen.covered] = stem
+        tests.append(
+            _entry(
+                free_name(stem if is_first or not run.change.why else f"{stem}-{run.change.why}", taken),
+                run,
+                test,
+                seen,
+            )
+        )
+    return tests, list(_notes(bench, process, search, bool(tests), is_spent))
+
+
+def entry_text(name: str, test: dict[str, Data]) -> str:
+    lines = as_yaml({name: test}, 2).split("\n")
+    return "\n".join(f"{line.replace(_MARK, '')}  # observed" if f"{_MARK}:" in line else line for line in lines)
+
+
+def _chosen(runs: list[Run]) -> Iterator[tuple[Run, Scenario, Observation]]:
+    """Greedily, the soundest first. One in which the process dies is taken only for what coverage counts."""
+    met: set[Hashable] = set()
+
+    def gain(run: Run) -> int:
+        return len((run.goals if run.cost < UNHEALTHY else run.seen.covered) - met)
+
+    runs = [each for each in runs if each.cost < USELESS]
+    while runs := [each for each in runs if gain(each)]:
+        runs.remove(best := min(runs, key=lambda each: (each.cost, -gain(each))))
+        if found := pinned(best, "pinned"):
+            met |= best.goals - (best.seen.covered - found[1].covered)
+            yield best, *found
+
+
+def _landmark(run: Run, seen: Observation, counts: Counter[ActivityRef | BranchRef]) -> str:
+    """The named activity that most sets its path apart from the others."""
+    named = [each for each in seen.started if each.name and each.kind not in ("sequence", "flow", "receive")]
+    best = min(reversed(named), key=lambda each: (counts[each], each.kind not in _TELLING), default=None)
+    rarest = min((each.branch for each in seen.events(BranchTaken)), key=counts.__getitem__, default=None)
+    if rarest and (best is None or counts[rarest] < counts[best]):
+        return re.sub(r"\W+", "-", rarest.label).strip("-")
+    return best.label if best and len(set(counts.values())) > 1 else seen.sent[0].request.operation.name
+
+
+def _entry(name: str, run: Run, test: Scenario, seen: Observation) -> GeneratedTest:
+    branches = list(dict.fromkeys(each.branch for each in seen.events(BranchTaken)))
+    path = "; ".join([each.label for each in branches[:_MOST_BRANCHES]] + ["…"] * (len(branches) > _MOST_BRANCHES))
+    remarks = [f"Takes {path}." if path else "Takes the one path that there is."]
+    remarks += ["A message breaks its schema on purpose."] * run.change.invalid
+    died = [each for each in seen.ends.values() if each.fault]
+    remarks += [f"The process dies of {local_name(each.fault or '')}, which may be a defect." for each in died[:1]]
+    remarks += ["A call gets no reply, which may be a defect."] * (
+        not died and not all(each.is_answered for each in seen.sent)
+    )
+    description = " ".join(remarks)
+    text = entry_text(name, {"description": description, **_marked(test).as_test("")})
+    return GeneratedTest(name, description, text, tuple(dict.fromkeys(seen.started)), tuple(branches))
+
+
+def _marked(test: Scenario) -> Scenario:
+    paths = [path for path, step in steps_in(test.steps, ("steps",)) if "parallel" not in step]
+    paths += [("required", label, number) for label, rules in test.required.items() for number in range(len(rules))]
+    for path in paths:
+        keys = test.at(path).items()
+        test = test.put(path, {key + _MARK * (key in _OBSERVED and value != {}): value for key, value in keys})
+    return test
+
+
+def _notes(bench: Bench, process: Process, search: Search, has_tests: bool, is_spent: bool) -> Iterator[str]:
+    if not process.starts:
+        yield f"{process.name} has no start activity"
+    elif not has_tests and search.first:
+        yield f"no test of {process.name} passes: {search.first[0].seen.result.reason.removeprefix('generated: ')}"
+    if has_tests and stand_ins(bench.project.composition, process):
+        skipped = ", ".join(each.ref.label for each in process.walk() if each.unsupported and each.ref)
+        yield f"the tests of {process.name} pass over what TASSA does not run: {skipped}"
+    if is_spent:
+        yield f"the search of {process.name} ended with its budget; a larger --budget may reach more"
