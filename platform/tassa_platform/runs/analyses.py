@@ -42,6 +42,8 @@ def check_order(run: Run, selection: Selection) -> None:
         raise InputError(f"an option of {run.kind} is wrong: {error}") from None
     if run.engine != EngineChoice.EMBEDDED:
         raise InputError(f"{run.kind} needs the embedded engine, which is deterministic; leave the engine out")
+    if (selection.sets or selection.tests or run.environment) and not ANALYSES[run.kind].from_tests:
+        raise InputError(f"{run.kind} does not start from tests; leave out sets, tests and environment")
     if selection.min_coverage is not None:
         raise InputError(f"min_coverage is for a run of tests; leave it out of a run of {run.kind}")
 

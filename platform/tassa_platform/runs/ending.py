@@ -1,5 +1,6 @@
 """A run's end, which happens once."""
 
+import logging
 import uuid
 
 from django.db import transaction
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from tassa.events.results import RunResult, Verdict
 from tassa_platform.billing.admission import release
+from tassa_platform.operations.logs import log_context
 from tassa_platform.runs import analyses
 from tassa_platform.runs.claiming import lock_run
 from tassa_platform.runs.models import OPEN, Kind, Listener, Record, Run, Shard, Stage, Status
@@ -18,6 +20,8 @@ from tassa_platform.runs.signals import run_finished
 from tassa_platform.runs.waking import wake_worker
 
 _VERDICTS: dict[int, Verdict] = {0: "pass", 1: "fail"}
+
+log = logging.getLogger(__name__)
 
 
 def ripe_runs() -> QuerySet[Run]:
@@ -71,6 +75,8 @@ def end(run: Run, status: Status) -> None:
     run.save()
     run_finished.send(Run, run=run)
     release(run.tenant, run.hold)
+    with log_context(tenant=run.tenant.slug, run=run.pk):
+        log.info("%s ended: %s", run, run.verdict or status)
 
 
 def _verdict(result: RunResult) -> Verdict:

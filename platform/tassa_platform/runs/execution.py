@@ -146,7 +146,8 @@ class Attempt:
         cap = limits.SHARD_SECONDS.value
         # ODE is started afresh after a job that was cut short, which takes longer than a slice.
         seconds = cap / 2 if self._uses_ode else min(SLICE_SECONDS, cap / 10)
-        return time.monotonic() - self._began > seconds or self._stopping.is_set()
+        # An error may mean that ODE is wedged, and only the lab's agent can start another.
+        return time.monotonic() - self._began > seconds or self._ode_erred or self._stopping.is_set()
 
     def _tick(self) -> None:
         if self._lease.void:

@@ -77,7 +77,7 @@ def start_run(
     if kind == Kind.TEST:
         planned = confined(plan_shards, setting_of(run), selection)
     else:
-        planned = Planned(confined(outline_analysis, setting_of(run), selection), [])
+        planned = Planned(confined(outline_analysis, run.kind, setting_of(run), selection), [])
     run.total = len(planned.outline.cases)
     with transaction.atomic():
         Turn.objects.get_or_create(tenant=run.tenant)

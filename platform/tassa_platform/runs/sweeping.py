@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from django.db.models.functions import Now
 
+from tassa_platform.operations.logs import log_context
 from tassa_platform.runs.claiming import due_shards
 from tassa_platform.runs.ending import finish_if_ripe, ripe_runs
 from tassa_platform.runs.models import Shard, Status
@@ -17,7 +18,8 @@ def sweep() -> bool:
     """Any number may run at once. Tells whether a shard waits for a worker."""
     for shard in Shard.objects.filter(status=Status.RUNNING, lease__lte=Now()).defer("work"):
         with suppress(VoidError), holding(shard, expired=True) as held:
-            log.warning("%s of %s was lost with worker %s", shard, held.run, shard.worker)
+            with log_context(tenant=held.run.tenant.slug, run=shard.run_id, shard=shard.pk):
+                log.warning("%s of %s was lost with worker %s", shard, held.run, shard.worker)
             held.lose("its worker was lost")
     for run_id in ripe_runs().values_list("pk", flat=True):
         try:

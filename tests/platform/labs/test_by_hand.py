@@ -58,6 +58,7 @@ def test_through_the_api(request, engine, local, member, grapes, client):
     session = requests.Session()
     session.mount("http://", ThroughDjango(client))
     session.auth = ("anyone", member.key)
+    assert "definitions" in session.get(f"{address}?wsdl").text
     service = zeep.Client(f"{address}?wsdl", transport=zeep.Transport(session=session)).service
     order = service.process(variety="white", quantity=2, delivery="fast")
     assert (order.producer, order.totalPrice) == ("south", 5)

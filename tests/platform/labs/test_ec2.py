@@ -51,6 +51,7 @@ def take_grapes_order_through(ec2, actor, engine):
     lab = booted(ec2)
     drain()
     run.refresh_from_db()
+    assert not list(run.cases.filter(verdict="error").values_list("name", "reason"))
     assert (run.status, charged(run), charged(run, Meter.WORKER_SECONDS)) == ("finished", 15, 0)
     assert {shard.lab for shard in run.shards.all()} == {lab}
     set_back(lab, 301, "ready", "used")

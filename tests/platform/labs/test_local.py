@@ -12,6 +12,7 @@ from tassa_platform.labs.agents import agent_of, issue_credentials
 from tassa_platform.labs.lifecycle import start_lab, stop_lab
 from tassa_platform.labs.models import Lab
 from tassa_platform.labs.reconciler import reconcile
+from tassa_platform.runs.analyses import report_of
 from tassa_platform.runs.claiming import claim
 from tassa_platform.runs.execution import drain
 from tassa_platform.runs.lifecycle import start_run
@@ -63,6 +64,15 @@ def test_a_labs_live_calls_pass_the_platforms_guard(local, member, settings):
         allowed = start_run(member.actor, revision, on_lab=True)
         drain()
         assert (verdicts(allowed), partner.heard) == ({"live": "pass"}, ["hi"])
+
+
+def test_an_analysis_on_a_lab_is_paid_by_the_labs_seconds_alone(local, member, project):
+    run = start_run(member.actor, project.head, kind="mutate", on_lab=True)
+    lab = ready_for_runs()
+    drain()
+    run.refresh_from_db()
+    assert report_of(run).killed > 0
+    assert ({shard.lab for shard in run.shards.all()}, Entry.objects.count()) == ({lab}, 0)
 
 
 def test_agent_and_platform_admit_only_each_other(local, member):

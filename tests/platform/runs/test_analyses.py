@@ -5,6 +5,7 @@ import json
 
 import msgspec
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from tassa.cli.main import main
@@ -14,6 +15,7 @@ from tassa.shards.analyses.kinds import ANALYSES
 from tassa_platform.billing.admission import CapReached
 from tassa_platform.billing.models import Hold, Meter
 from tassa_platform.errors import Conflict
+from tassa_platform.projects.saving import create_project
 from tassa_platform.runs.analyses import report_of
 from tassa_platform.runs.claiming import claim
 from tassa_platform.runs.execution import drain
@@ -23,7 +25,7 @@ from tassa_platform.runs.results import run_result
 from tassa_platform.runs.sweeping import sweep
 from tests.platform import greeter
 from tests.platform.runs.attempts import attempt, die_and_be_swept, dying_after_cases
-from tests.platform.runs.stories import charged, let_leases_end, put_on_plan, revision_of
+from tests.platform.runs.stories import PARTNER_WSDL, charged, let_leases_end, put_on_plan, revision_of
 
 
 @pytest.fixture(autouse=True)
@@ -55,6 +57,23 @@ def test_mutate_is_sharded_and_metered_and_gives_the_commands_report(member, pro
     assert (Piece.objects.count(), Hold.objects.count()) == (1, 0)
 
 
+def test_generate_is_metered_and_its_tests_pass(member):
+    bare = revision_of(member.actor, {})
+    run = ended(start_run(member.actor, bare, kind="generate", options={"budget": 20}))
+    report = report_of(run)
+    assert (run.verdict, run.done, report.coverage.activities.covered) == ("pass", 1, 4)
+    assert 0 < charged(run) == report.executions <= 30
+    saved = revision_of(member.actor, {}, **{"generated.tassa.yaml": report.yaml.encode()})
+    assert ended(start_run(member.actor, saved)).passed == len(report.tests)
+
+
+def test_generate_takes_a_project_that_is_only_a_contract(member):
+    revision = create_project(member.actor, "contract", {"partner.wsdl": PARTNER_WSDL, "tassa.yaml": b"tests: {}"}).head
+    report = report_of(ended(start_run(member.actor, revision, kind="generate")))
+    assert report.tests
+    assert yaml.safe_load(report.yaml)["services"] == {"Partner": {"wsdl": "partner.wsdl"}}
+
+
 def test_a_missed_score_fails_the_run(member):
     weak = {"steps": [{"call": "Greeter.greet", "with": {"text": "you"}}]}
     revision = revision_of(member.actor, {"tests": {"weak": weak}})
@@ -78,6 +97,8 @@ def test_a_run_that_cannot_be_planned_ends_with_the_reason(member):
         ({"kind": "mutate", "options": {"minscore": 5}}, "did you mean 'min_score'"),
         ({"kind": "mutate", "options": {"min_score": 101}}, "<= 100"),
         ({"kind": "test", "options": {"min_score": 5}}, "no option 'min_score'"),
+        ({"kind": "generate", "options": {"budget": 0}}, ">= 1"),
+        ({"kind": "generate", "selection": Selection(tests=("greets",))}, "does not start from tests"),
         ({"kind": "mutate", "engine": "ode"}, "needs the embedded engine"),
         ({"kind": "mutate", "selection": Selection(tests=("greet",))}, "did you mean 'greets'"),
         ({"kind": "mutate", "selection": Selection(min_coverage=50)}, "for a run of tests"),

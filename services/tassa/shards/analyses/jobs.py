@@ -25,8 +25,9 @@ class Order(Struct, frozen=True):
     options: dict[str, Any]
 
     def given(self, transport: Transport) -> Given[Any]:
-        options = msgspec.convert(self.options, ANALYSES[self.kind].options)
-        return Given(self.setting.project(), transport, self.selection, self.setting.seed, options)
+        analysis = ANALYSES[self.kind]
+        options = msgspec.convert(self.options, analysis.options)
+        return Given(analysis.load(self.setting), transport, self.selection, self.setting.seed, options)
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
@@ -42,9 +43,9 @@ class Outcome(Struct, frozen=True, kw_only=True):
     problem: str = ""
 
 
-def outline_analysis(setting: Setting, selection: Selection) -> Outline:
+def outline_analysis(kind: str, setting: Setting, selection: Selection) -> Outline:
     """Runs nothing, so that a broken project or a mistyped name is refused while the member waits."""
-    project = setting.project()
+    project = ANALYSES[kind].load(setting)
     if selection.sets or selection.tests:
         planning.plan(project, selection, seed=setting.seed)
     return planning.outline(project, (), setting.engine, setting.seed)

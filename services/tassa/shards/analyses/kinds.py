@@ -2,7 +2,8 @@
 
 from typing import Any
 
+from tassa.shards.analyses.generate import GENERATE
 from tassa.shards.analyses.mutate import MUTATE
 from tassa.shards.analyses.protocol import Analysis
 
-ANALYSES: dict[str, Analysis[Any, Any, Any, Any]] = {"mutate": MUTATE}
+ANALYSES: dict[str, Analysis[Any, Any, Any, Any]] = {"generate": GENERATE, "mutate": MUTATE}

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Annotated, Generic, Protocol, TypeVar
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from tassa.adapters.transport import Transport
 from tassa.project.model import Project
 from tassa.runner.planning import Selection
+from tassa.shards.pieces import Setting
+
+Budget = Annotated[int, Meta(ge=1, le=10**9)]
 
 
 class Options(Struct, frozen=True, forbid_unknown_fields=True):
@@ -42,16 +45,18 @@ class Given(Generic[Chosen]):
 
 @dataclass(frozen=True, kw_only=True)
 class Analysis(Generic[Chosen, Plan, Piece, Result]):
-    """`unit` is the plural for its pieces, of which a shard takes `shard_size`."""
+    """`unit` is the plural for its pieces, of which a shard takes `shard_size`. Only one `from_tests` takes a selection."""
 
     unit: str
     shard_size: int
+    from_tests: bool = True
 
     options: type[Chosen]
     plan: type[Plan]
     piece: type[Piece]
     report: type[Result]
 
+    load: Callable[[Setting], Project] = Setting.project
     begin: Callable[[Given[Chosen]], Plan]
     worker: Callable[[Given[Chosen], Plan], Callable[[int], Piece]]
     conclude: Callable[[Given[Chosen], Plan, list[Piece]], Result]
