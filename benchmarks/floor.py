@@ -23,23 +23,30 @@ def _element(root: str, /, **fields: str) -> Element:
     return etree.fromstring(f'<{root} xmlns="{_NAMESPACE}">{content}</{root}>')
 
 
-_NAME, _AMOUNT, _RATE = _xpath("l:name"), _xpath("l:amount"), _xpath("l:rate")
-_IS_CHEAP = _xpath("l:level = 'low' and $application/l:amount < 10000")
-_IS_ACCEPTED = _xpath("l:accept = 'true'")
 _ENQUIRY, _PROPOSAL = _element("enquiry", name="", amount=""), _element("proposal", amount="", rate="")
 _GRANTED, _REFUSED = (_element("decision", granted=each, rate="") for each in ("true", "false"))
+
+# The process's own expressions, but that a Python keyword has no room for a part's name.
+_APPLICATION_NAME, _APPLICATION_AMOUNT = _xpath("$application/l:name"), _xpath("$application/l:amount")
+_ENQUIRY_NAME, _ENQUIRY_AMOUNT = _xpath("$enquiry/l:name"), _xpath("$enquiry/l:amount")
+_PROPOSAL_AMOUNT, _PROPOSAL_RATE = _xpath("$proposal/l:amount"), _xpath("$proposal/l:rate")
+_DECISION_RATE = _xpath("$decision/l:rate")
+_IS_CHEAP = _xpath("$risk/l:level = 'low' and $application/l:amount < 10000")
+_IS_ACCEPTED = _xpath("$approval/l:accept = 'true'")
 
 
 def _decide(application: Element, risk: Element, approval: Element) -> Element:
     enquiry = copy.copy(_ENQUIRY)
-    _NAME(enquiry)[0].text = _NAME(application)[0].text
-    _AMOUNT(enquiry)[0].text = _AMOUNT(application)[0].text
-    rate = "3.5" if _IS_CHEAP(risk, application=application) else "7.9"
+    _ENQUIRY_NAME(enquiry, enquiry=enquiry)[0].text = _APPLICATION_NAME(application, application=application)[0].text
+    amount = _APPLICATION_AMOUNT(application, application=application)[0].text
+    _ENQUIRY_AMOUNT(enquiry, enquiry=enquiry)[0].text = amount
+    rate = "3.5" if _IS_CHEAP(risk, risk=risk, application=application) else "7.9"
     proposal = copy.copy(_PROPOSAL)
-    _AMOUNT(proposal)[0].text = _AMOUNT(application)[0].text
-    _RATE(proposal)[0].text = rate
-    decision = copy.copy(_GRANTED if _IS_ACCEPTED(approval) else _REFUSED)
-    _RATE(decision)[0].text = rate
+    amount = _APPLICATION_AMOUNT(application, application=application)[0].text
+    _PROPOSAL_AMOUNT(proposal, proposal=proposal)[0].text = amount
+    _PROPOSAL_RATE(proposal, proposal=proposal)[0].text = rate
+    decision = copy.copy(_GRANTED if _IS_ACCEPTED(approval, approval=approval) else _REFUSED)
+    _DECISION_RATE(decision, decision=decision)[0].text = rate
     return decision
 
 

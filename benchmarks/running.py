@@ -56,7 +56,7 @@ def mutant(bench: Bench) -> Iterator[Ratio]:
 
         def each_mutant() -> float:
             trials, started = Trials(project, transport, plan), time.perf_counter()
-            if not any(trial.outcome == "killed" for trial in list(map(trials.run, reached))):
+            if not any(trial.status == "killed" for trial in list(map(trials.run, reached))):
                 raise Broken("no mutant of the loan approval was killed")
             return (time.perf_counter() - started) / len(reached)
 

@@ -1,5 +1,7 @@
 """The entry point: finds the commands, and turns every error into one message and an exit status."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -18,6 +20,9 @@ from tassa.errors import InputError, TassaError
 WRONG_INPUT = 2
 COULD_NOT_RUN = 3
 INTERRUPTED = 130
+
+# Python would otherwise search all that it holds for garbage, just before it exits.
+atexit.register(gc.freeze)
 
 
 class Commands(click.Group):

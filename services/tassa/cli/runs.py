@@ -9,6 +9,7 @@ import click
 from msgspec import structs
 
 from tassa.analysis.regression import History, Regression, read_history
+from tassa.cli.collecting import uncollected
 from tassa.cli.engines import EngineChoice, run_locally
 from tassa.cli.progress import Progress
 from tassa.errors import InputError
@@ -85,10 +86,11 @@ class _Watcher:
 
 
 def _run_here(order: RunOrder, watcher: _Watcher) -> tuple[RunResult, Project]:
-    project = load_local(order.source, order.dialect, order.environment)
-    chosen = plan(project, order.selection, engine=order.engine.name, seed=order.seed)
     saved = order.source / _HISTORY
-    regression = Regression(project, chosen, read_history(saved.read_bytes()) if saved.is_file() else History())
+    with uncollected():
+        project = load_local(order.source, order.dialect, order.environment)
+        chosen = plan(project, order.selection, engine=order.engine.name, seed=order.seed)
+        regression = Regression(project, chosen, read_history(saved.read_bytes()) if saved.is_file() else History())
     impacts: tuple[Impact, ...] = ()
     if order.changed or order.changed_services:
         chosen, impacts = regression.narrowed(order.changed_services)

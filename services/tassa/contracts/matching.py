@@ -48,6 +48,8 @@ from tassa.xml.parser import Element
 def check_expectation(schemas: Schemas, shape: ElementShape, expected: Data, path: Path = ()) -> None:
     """Raise FieldError for what no message could satisfy or contradict, such as a field that cannot exist."""
     kind = shape.type
+    if isinstance(expected, str) and isinstance(kind, SimpleType):
+        return
     if not isinstance(expected, Mapping):
         text = scalar_text(expected, path)
         if not takes_text(kind) and text not in ("", ANY_TEXT) and not is_xml(text) and "${" not in text:
@@ -141,10 +143,12 @@ def _child(
     schemas: Schemas, parent: Type, expected: Data, actual: Element, children: dict[str, list[Element]], path: Path
 ) -> Iterator[Difference]:
     shape = child_named(schemas, tag_of(actual), parent, path)
+    found = children.get(shape.name, [])
+    if len(found) == 1 and shape.name in fields_of(parent).children and _is_verbatim(shape, expected, found[0]):
+        return
     declared = fields_of(parent).children
     local = local_name(shape.name)
     strays = [name for name in children if name not in declared and name != shape.name and local_name(name) == local]
-    found = children.get(shape.name, [])
     if strays and shape.name not in declared and path[-1] == local:
         # Under a wildcard no schema supplies the namespace, so the local name is all that was asked for.
         found = [child for child in actual.iterchildren(f"{{*}}{local}") if child.tag not in declared]
@@ -153,6 +157,12 @@ def _child(
         yield Difference(dotted(path), wanted, described(strays[0]))
         return
     yield from list_differences(schemas, shape, expected, found, path)
+
+
+def _is_verbatim(shape: ElementShape, expected: Data, actual: Element) -> bool:
+    """The usual case, in which nothing depends on the type: a bare element holds the very text that is expected."""
+    is_bare = isinstance(shape.type, SimpleType) and not len(actual) and not actual.attrib
+    return is_bare and isinstance(expected, str) and actual.text == expected
 
 
 def _value(

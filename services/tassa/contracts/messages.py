@@ -19,7 +19,7 @@ class Message(Struct, frozen=True):
     headers: tuple[Element, ...] = ()
 
     def as_text(self) -> str:
-        return "".join([serialize(part) for part in self.parts.values()])
+        return "".join(map(serialize, self.parts.values()))
 
 
 class Accepted(Struct, frozen=True):

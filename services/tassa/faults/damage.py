@@ -1,11 +1,11 @@
 """What noise and a dropped field do to a message. The message that is given stays as it is."""
 
+import html
 import itertools
 import math
 import string
 from collections.abc import Iterator
 from random import Random
-from xml.sax.saxutils import escape, quoteattr
 
 from tassa.contracts.messages import Failure, Message
 from tassa.errors import InputError
@@ -14,6 +14,9 @@ from tassa.xml.nodes import XML, detached, local_name, namespace_of, resolve, ta
 from tassa.xml.parser import Element, parse_message
 
 _STATIC = string.ascii_letters + string.digits + string.punctuation
+_IN_ATTRIBUTE = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
+)
 
 
 def with_noise(message: Message, percent: float, random: Random) -> Message | Failure:
@@ -65,15 +68,15 @@ def _named(holder: Element, name: str) -> list[Element]:
 def _plain(element: Element, default: str) -> Iterator[str]:
     """One spelling for a message, so that a seed strikes the same characters whoever chose prefixes and indentation."""
     namespace, name = namespace_of(tag_of(element)), local_name(tag_of(element))
-    yield f"<{name}" if namespace == default else f"<{name} xmlns={quoteattr(namespace)}"
+    yield f"<{name}" if namespace == default else f"<{name} xmlns={_quoted(namespace)}"
     for number, (attribute, value) in enumerate(sorted(element.items())):
         if attribute == XSI_TYPE and namespace_of(kind := resolve(value, element) or ""):
-            yield f" xmlns:t={quoteattr(namespace_of(kind))}"
+            yield f" xmlns:t={_quoted(namespace_of(kind))}"
             value = f"t:{local_name(kind)}"
         prefix = {"": "", XML: "xml:"}.get(namespace_of(attribute), f"a{number}:")
         if prefix.startswith("a"):
-            yield f" xmlns:a{number}={quoteattr(namespace_of(attribute))}"
-        yield f" {prefix}{local_name(attribute)}={quoteattr(value)}"
+            yield f" xmlns:a{number}={_quoted(namespace_of(attribute))}"
+        yield f" {prefix}{local_name(attribute)}={_quoted(value)}"
     yield ">"
     is_value = element.find("*") is None
     yield _text(element.text, is_value)
@@ -84,5 +87,10 @@ def _plain(element: Element, default: str) -> Iterator[str]:
     yield f"</{name}>"
 
 
+def _quoted(value: str) -> str:
+    # xml.sax.saxutils has this too, but importing it loads urllib and ssl, which is a tenth of a short run.
+    return f'"{value.translate(_IN_ATTRIBUTE)}"'
+
+
 def _text(text: str | None, is_value: bool) -> str:
-    return escape(text) if text and (is_value or text.strip()) else ""
+    return html.escape(text, quote=False) if text and (is_value or text.strip()) else ""

@@ -3,7 +3,7 @@
 import ast
 import keyword
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
@@ -27,8 +27,8 @@ _ODD_FIELD = re.compile(rf"{STRING}|\.(@\w+|(?:{'|'.join(keyword.kwlist)})\b)")
 _STRING_OR_HOLE = re.compile(rf"""(['"])\$\{{([^}}]*)\}}\1|{STRING}|{HOLE.pattern}""")
 
 
-class Fields(ABC):
-    """A value whose fields are worked out when they are read."""
+class Fields:
+    """A value whose fields are worked out when they are read. It is no ABC, since `isinstance` is slow for those."""
 
     @abstractmethod
     def field(self, name: str) -> Data: ...

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from typing import final
 
 import yaml
+from msgspec import Struct
 
 from tassa import limits
 from tassa.contracts.fields import Data, FieldError, Path
@@ -95,20 +95,27 @@ class Node:
                 node = node.value[step]
         return node
 
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def blamed(self) -> _Blame:
         """Give an error that has no place this node's, or that of the field in it that is wrong."""
-        try:
-            yield
-        except InputError as error:
-            if error.place is not None:
-                raise
-            raise self.at(error.path if isinstance(error, FieldError) else ()).error(error.problem) from None
+        return _Blame(self)
 
     def _wrong(self, wanted: str) -> InputError:
         kinds: dict[type, str] = {dict: "a mapping", list: "a list", str: f"'{str(self.value)[:60]}'"}
         subject = f"'{self.key}'" if self.key else "this"
         return self.error(f"{subject} takes {wanted}, not {kinds.get(type(self.value), 'nothing')}")
+
+
+class _Blame(Struct):
+    """Every case enters several of these, and `contextmanager` takes five times as long."""
+
+    node: Node
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, InputError) and error.place is None:
+            raise self.node.at(error.path if isinstance(error, FieldError) else ()).error(error.problem) from None
 
 
 def seconds_in(text: str) -> float | None:

@@ -12,6 +12,7 @@ from tassa.contracts.fields import is_xml
 from tassa.contracts.mapping import parse_fragment
 from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.messages import Message
+from tassa.contracts.stencils import Stencil, stencil_of
 from tassa.contracts.wsdl import Part
 from tassa.project import keys
 from tassa.project.functions import Scope
@@ -51,8 +52,15 @@ class Payload:
             return self.shape.generate(scope.random), []
         with self.body.node.blamed():
             data = self.shape.sample(scope.random) if self._generated else self.body.value(scope)
-            message = self.shape.build(data, self.headers and self.headers.value(scope))
+            message = self._stencil.filled(data) if self._stencil else None
+            message = message or self.shape.build(data, self.headers and self.headers.value(scope))
         return message, self.shape.notes(message)
+
+    @cached_property
+    def _stencil(self) -> Stencil | None:
+        if self.headers or not isinstance(self.shape, MessageShape) or not isinstance(self.body.written, Mapping):
+            return None
+        return stencil_of(self.shape, self.body.written)
 
     @cached_property
     def _notes(self) -> list[str]:

@@ -18,7 +18,7 @@ from tassa.events.results import (
     Summary,
     Verdict,
 )
-from tassa.events.trace import ActivityStarted, BranchTaken
+from tassa.events.trace import ActivityRef, ActivityStarted, BranchRef, BranchTaken
 
 OPERATORS: dict[str, Callable[[float, float], bool]] = {
     "==": operator.eq,
@@ -88,8 +88,13 @@ def rank_of(measure: str) -> int:
 
 
 def _coverage(outline: Outline, cases: Sequence[CaseResult]) -> Coverage:
-    started = {event.activity for case in cases for event in case.trace if type(event) is ActivityStarted}
-    taken = {event.branch for case in cases for event in case.trace if type(event) is BranchTaken}
+    started, taken = set[ActivityRef](), set[BranchRef]()
+    for case in cases:
+        for event in case.trace:
+            if type(event) is ActivityStarted:
+                started.add(event.activity)
+            elif type(event) is BranchTaken:
+                taken.add(event.branch)
     activities = [each for process in outline.processes for each in process.activities]
     branches = [each for process in outline.processes for each in process.branches]
     missed = (

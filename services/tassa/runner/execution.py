@@ -1,8 +1,12 @@
 """Runs a plan on this machine."""
 
+import functools
 from collections.abc import Iterator, Sequence
 
+from msgspec import structs
+
 from tassa.events.results import CaseResult
+from tassa.events.trace import TraceEvent
 from tassa.runner.planning import Batch
 from tassa.runner.running import Runner
 from tassa.runner.spreading import spread
@@ -14,10 +18,21 @@ def execute(runner: Runner, batches: Sequence[Batch], jobs: int = 1) -> Iterator
         for batch in batches:
             yield from runner.run(batch)
         return
-    for results in spread(lambda batch: list(runner.run(batch)), [each for each in batches if not each.ports], jobs):
+    apart = [each for each in batches if not each.ports]
+    for results in spread(lambda batch: list(map(_compact, runner.run(batch))), apart, jobs):
         yield from results
     if listening := [each for each in batches if each.ports]:
         yield from _overlapping(runner, listening, 1 if runner.project.composition.processes else jobs)
+
+
+def _compact(case: CaseResult) -> CaseResult:
+    """The rows of a table have most events in common, and pickle sends a job's one copy of each only once."""
+    return structs.replace(case, trace=tuple(map(_first_equal, case.trace)))
+
+
+@functools.lru_cache(maxsize=2048)
+def _first_equal(event: TraceEvent) -> TraceEvent:
+    return event
 
 
 def _overlapping(runner: Runner, batches: Sequence[Batch], threads: int) -> Iterator[CaseResult]:

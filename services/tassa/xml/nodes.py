@@ -3,7 +3,6 @@
 import copy
 import re
 from collections.abc import Mapping
-from typing import cast
 
 from lxml import etree
 
@@ -30,7 +29,7 @@ def namespace_of(name: str) -> str:
 
 def tag_of(element: Element) -> str:
     """The qualified name of an element that is known not to be a comment or an instruction."""
-    return cast(str, element.tag)
+    return element.tag  # type: ignore[return-value]
 
 
 def resolve(prefixed: str, element: Element) -> str | None:

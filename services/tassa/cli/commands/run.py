@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from tassa.cli.collecting import uncollected
+
 _FILE = click.Path(path_type=Path, dir_okay=False)
 
 
@@ -48,9 +50,10 @@ def command(
       tassa run examples/grapes-order
       tassa run my-process --set nightly --junit results.xml --html results.html
     """
-    from tassa.cli.engines import EngineChoice
-    from tassa.cli.runs import RunOrder, carry_out
-    from tassa.runner.planning import Selection
+    with uncollected():
+        from tassa.cli.engines import EngineChoice
+        from tassa.cli.runs import RunOrder, carry_out
+        from tassa.runner.planning import Selection
 
     selection = Selection(sets=sets, tests=tests, min_coverage=None if min_coverage is None else percent(min_coverage))
     order = RunOrder(selection=selection, engine=EngineChoice(engine, ode_url, war), **options)

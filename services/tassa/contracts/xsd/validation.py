@@ -40,7 +40,9 @@ class Validator:
             element.tag = qname(_HOLDERS, self._holders[type_name])
         # A schema has one log, which a validation on another thread would empty.
         with _ONE_AT_A_TIME:
-            errors = [] if schema.validate(element) else list(schema.error_log)
+            if schema.validate(element):
+                return []
+            errors = list(schema.error_log)
         messages = (error.message.replace(f"'{tag_of(element)}'", f"'{name}'") for error in errors)
         return [_readable(message) for message in messages]
 

@@ -92,11 +92,10 @@ class EmbeddedSession:
         now = self.scheduler.now
         for number, instance in self._instances.items():
             for variable, cell in instance.written.items():
-                values = (
-                    text_of(part) if variable.type and not len(part) else serialize(part)
-                    for part in cell.parts.values()
-                )
-                self.emit(VariableWritten(now, number, variable.scope, variable.name, "".join(values)))
+                value = ""
+                for part in cell.parts.values():
+                    value += text_of(part) if variable.type and not len(part) else serialize(part)
+                self.emit(VariableWritten(now, number, variable.scope, variable.name, value))
             instance.loop.abandon()
         self._instances.clear()
         self._arrivals.clear()

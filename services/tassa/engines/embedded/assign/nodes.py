@@ -29,7 +29,7 @@ def copy_as(source: Element, name: str) -> Element:
 def set_text(element: Element, text: str, undo: Undo) -> None:
     """Replace the content, and keep the attributes."""
     set_piece(element, "text", text, undo)
-    for child in list(element):
+    for child in list(element) if len(element) else ():
         remove(child, undo, keep_tail=False)
     if text and NIL in element.attrib:
         set_attribute(element, NIL, None, undo)

@@ -1,0 +1,20 @@
+"""Keeps Python's garbage collector from walking, again and again, what lives as long as the command."""
+
+import contextlib
+import gc
+from collections.abc import Iterator
+
+
+@contextlib.contextmanager
+def uncollected() -> Iterator[None]:
+    """For importing modules and reading a project, which make many objects and next to no garbage."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        # Thawing puts every object in the oldest generation, without a look at any.
+        gc.freeze()
+        gc.unfreeze()
+        if collecting:
+            gc.enable()
