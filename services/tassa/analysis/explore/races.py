@@ -14,7 +14,7 @@ from tassa.bpel.activities import Activity, Flow, ForEach, Invoke, Scope
 from tassa.contracts.fields import Data
 from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.messages import Fault, Message
-from tassa.events.trace import ActivityRef, VariableWritten
+from tassa.events.trace import ActivityRef, FaultThrown, VariableWritten
 from tassa.xml.nodes import local_name
 
 
@@ -62,6 +62,8 @@ def _replies(trial: Trial, base: Observation, again: Observation) -> Iterator[Pr
 
 
 def _requests(trial: Trial, base: Observation, again: Observation) -> Iterator[Problem]:
+    if any(base.events(FaultThrown)):
+        return  # a fault ends the other branches wherever they happen to be
     first, second, other = map(_by_invoke, (base, again, trial.seen))
     for ref in dict.fromkeys([*base.started, *trial.seen.started]):
         if ref.kind != "invoke" or (count := base.started.count(ref)) != again.started.count(ref):

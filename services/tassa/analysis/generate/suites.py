@@ -20,7 +20,8 @@ from tassa.events.trace import ActivityRef, BranchRef, BranchTaken
 from tassa.xml.nodes import local_name
 
 _OBSERVED = ("expect", "expect_fault", "expect_timeout", "within", "assert", "when")
-_MARK = "\ue000"
+_MARK = "__observed"
+_MARKED = re.compile(rf"^([ -]+\w+){_MARK}(:.*)$", re.MULTILINE)
 _TELLING = ("reply", "throw", "exit", "invoke")
 _MOST_BRANCHES = 8
 
@@ -53,8 +54,7 @@ def suite_for(bench: Bench, process: Process, taken: set[str]) -> tuple[list[Gen
 
 
 def entry_text(name: str, test: dict[str, Data]) -> str:
-    lines = as_yaml({name: test}, 2).split("\n")
-    return "\n".join(f"{line.replace(_MARK, '')}  # observed" if f"{_MARK}:" in line else line for line in lines)
+    return _MARKED.sub(r"\1\2  # observed", as_yaml({name: test}, 2))
 
 
 def _chosen(runs: list[Run]) -> Iterator[tuple[Run, Scenario, Observation]]:
