@@ -95,6 +95,7 @@ METRICS_TOKEN: str = env.str("TASSA_METRICS_TOKEN", "")
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.UPLOAD_BYTES.value * 3 // 2  # an upload is base64 in SOAP
 DATA_UPLOAD_MAX_NUMBER_FILES = limits.UPLOAD_FILES.value
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+FILE_UPLOAD_HANDLERS = ["tassa_platform.projects.uploads.InMemory"]
 
 # Billing
 

@@ -8,7 +8,8 @@ from difflib import SequenceMatcher
 from typing import Any, Literal
 
 from msgspec import Struct
-from ruamel.yaml import YAML, CommentedMap, CommentedSeq, ScalarNode
+from ruamel.yaml import YAML, ScalarNode
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 

@@ -26,14 +26,22 @@ def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def write(files: Files, folder: str, stored: Iterable[Entry]) -> dict[str, Entry]:
-    """Store what is not among the `stored` entries, and tell where each file lies."""
-    known = {entry.digest: entry for entry in stored}
-    digests = {path: digest_of(content) for path, content in files.items()}
-    if new := {digest: files[path] for path, digest in digests.items() if digest not in known}:
-        pack = default_storage.save(f"{folder}/{uuid.uuid4().hex}.zip", ContentFile(zipped(new)))
-        known |= {digest: Entry(digest, len(content), pack) for digest, content in new.items()}
-    return {path: known[digest] for path, digest in digests.items()}
+class Pack:
+    """What of the files is not among the `stored` entries. Compressing takes a while, so it comes before any lock."""
+
+    def __init__(self, files: Files, stored: Iterable[Entry] = ()) -> None:
+        self._known = {entry.digest: entry for entry in stored}
+        self._digests = {path: digest_of(content) for path, content in files.items()}
+        self._new = {digest: files[path] for path, digest in self._digests.items() if digest not in self._known}
+        self._archive = zipped(self._new)
+
+    def write(self, folder: str) -> dict[str, Entry]:
+        """Store it, and tell where each file lies."""
+        known = dict(self._known)
+        if self._new:
+            pack = default_storage.save(f"{folder}/{uuid.uuid4().hex}.zip", ContentFile(self._archive))
+            known |= {digest: Entry(digest, len(content), pack) for digest, content in self._new.items()}
+        return {path: known[digest] for path, digest in self._digests.items()}
 
 
 def read(entries: Mapping[str, Entry]) -> dict[str, bytes]:

@@ -31,11 +31,11 @@ def create_project(actor: Actor, name: str, files: Files, message: str = "Upload
     actor.require(Role.MEMBER)
     project = Project(tenant=actor.tenant, name=name.strip())
     project.clean_fields()
-    contents = _inspect(files)
+    contents, pack = _inspect(files), packs.Pack(files)
     with transaction.atomic():
         _save_name(project)
         actor.record("project.created", project)
-        _append(actor, project, None, files, contents, message)
+        _append(actor, project, None, pack, contents, message)
     return project
 
 
@@ -86,10 +86,10 @@ def commit(actor: Actor, project: Project, change: Callable[[Revision], Files], 
         digests = {path: packs.digest_of(content) for path, content in files.items()}
         if digests == {path: entry.digest for path, entry in head.entries.items()}:
             return head
-        contents = _inspect(files)
+        contents, pack = _inspect(files), packs.Pack(files, head.entries.values())
         with transaction.atomic():
             if Project.objects.filter(pk=project.pk, latest=head.number).update(latest=head.number + 1):
-                return _append(actor, project, head, files, contents, message)
+                return _append(actor, project, head, pack, contents, message)
     raise Conflict("others keep saving this project; save again")
 
 
@@ -140,9 +140,9 @@ def _inspect(files: Files) -> Contents:
 
 
 def _append(
-    actor: Actor, project: Project, head: Revision | None, files: Files, contents: Contents, message: str
+    actor: Actor, project: Project, head: Revision | None, pack: packs.Pack, contents: Contents, message: str
 ) -> Revision:
-    stored = packs.write(files, project.folder, head.entries.values() if head else ())
+    stored = pack.write(project.folder)
     project.latest = head.number + 1 if head else 1
     project.save(update_fields=["latest", "updated"])
     revision = project.revisions.create(

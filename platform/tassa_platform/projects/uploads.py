@@ -1,12 +1,21 @@
 """What a browser or client sent, as a project's files."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
+from django.core.files.uploadhandler import MemoryFileUploadHandler
 
 from tassa import limits
 from tassa.errors import InputError, Place
 from tassa.files import Files, safe_path, unzip
+
+
+class InMemory(MemoryFileUploadHandler):
+    """Django would keep a temporary file open for each file of a large upload, and run out of descriptors."""
+
+    def handle_raw_input(self, *args: Any, **kwargs: Any) -> None:
+        self.activated = True
 
 
 def read_upload(uploads: Iterable[UploadedFile]) -> Files:

@@ -4,7 +4,7 @@ import json
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
-from typing import IO
+from typing import IO, Any
 
 from django.core.serializers.json import DjangoJSONEncoder
 
@@ -17,7 +17,7 @@ def export_tenant(actor: Actor) -> IO[bytes]:
     """An open temporary file, so that a large tenant need not fit in memory."""
     actor.require(Role.OWNER)
     actor.record("tenant.exported", actor.tenant)
-    parts = [_own(actor.tenant), *(part for _, part in tenant_exporting.send(Tenant, tenant=actor.tenant))]
+    parts: list[Any] = [_own(actor.tenant), *(part for _, part in tenant_exporting.send(Tenant, tenant=actor.tenant))]
     export = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     with zipfile.ZipFile(export, "w", zipfile.ZIP_DEFLATED) as archive:
         for part in parts:

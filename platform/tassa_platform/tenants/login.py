@@ -50,4 +50,5 @@ class ResetForm(PasswordResetForm):
         except TooOften:
             return  # the page says the same whether or not a mail was sent
         public = urlsplit(settings.PUBLIC_URL)
-        super().save(*args, **options | {"domain_override": public.netloc, "use_https": public.scheme == "https"})
+        options.update(domain_override=public.netloc, use_https=public.scheme == "https")
+        super().save(*args, **options)

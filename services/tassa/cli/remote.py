@@ -63,7 +63,9 @@ def run_remote(
         project, revision = _upload(platform, f"{name[:90]} (remote)", files)
         order = {"project": project, "revision": revision, "engine": engine, "seed": seed}
         order |= {"dialect": dialect, "environment": environment}
-        run = platform.ask(_Thing, "POST", "runs/", json=msgspec.to_builtins(selection) | order).id
+        # The key keeps a repeat from starting a second run. A repeated upload adds nothing anyway.
+        once = {"Idempotency-Key": str(uuid.uuid4())}
+        run = platform.ask(_Thing, "POST", "runs/", json=msgspec.to_builtins(selection) | order, headers=once).id
         try:
             on_outline(platform.ask(Outline, "GET", f"runs/{run}/outline/"))
             return _follow(platform, run, on_case)
@@ -156,13 +158,12 @@ class _Platform:
         raise (InputError if response.status_code in (400, 401, 403) else ToolError)(message)
 
     def _send(self, method: str, path: str, request: dict[str, Any]) -> httpx.Response:
-        """Rides out a restart of the platform. The key keeps a repeat from starting a second run."""
-        headers = {"Idempotency-Key": str(uuid.uuid4())} if method == "POST" else {}
+        """Rides out a restart of the platform."""
         pauses = iter(PAUSES)
         while True:
             pause = next(pauses, None)
             try:
-                response = self._client.request(method, path, headers=headers, **request)
+                response = self._client.request(method, path, **request)
             except httpx.RequestError as error:
                 if pause is None or not self._reached:
                     raise ToolError(f"cannot reach {self._url} ({error}); check that it is running") from None

@@ -41,6 +41,7 @@ API = {
     "api:secret-detail": on("secret", delete=O),
     "api:auditentry-list": on(get=O),
     "api:project-list": on(get=V, post=M),
+    "api:project-import": on(post=M),
     "api:project-sample": on(post=M),
     "api:project-detail": on("project", get=V, patch=M, delete=M),
     **{f"api:project-{name}": on("project", get=V) for name in ("download", "processes", "check", "flaky")},

@@ -1,4 +1,5 @@
 import io
+import resource
 import zipfile
 
 import pytest
@@ -54,10 +55,21 @@ def test_bad_input_gets_400_with_its_place_and_stores_nothing(member, tenant, fi
     assert stored == (default_storage.exists(tenant.folder) and default_storage.listdir(f"{tenant.folder}/projects"))
 
 
-@pytest.mark.parametrize("limit", ["TASSA_MAX_UPLOAD_BYTES", "TASSA_MAX_UNPACKED_BYTES", "TASSA_MAX_UPLOAD_FILES"])
-def test_an_upload_past_a_limit_names_it(member, monkeypatch, limit):
-    monkeypatch.setenv(limit, "2")
+@pytest.mark.parametrize(
+    ("limit", "size"),
+    [
+        ("TASSA_MAX_UPLOAD_BYTES", as_zip().size),
+        ("TASSA_MAX_UNPACKED_BYTES", sum(map(len, FILES.values()))),
+        ("TASSA_MAX_UPLOAD_FILES", len(FILES)),
+        ("TASSA_MAX_SOURCE_BYTES", len(BPEL)),
+        ("TASSA_MAX_XML_DEPTH", 5),
+    ],
+)
+def test_an_upload_just_past_a_limit_names_it_and_one_at_the_limit_is_taken(member, monkeypatch, limit, size):
+    monkeypatch.setenv(limit, str(size - 1))
     assert limit in upload(member, as_zip()).json()["error"]["message"]
+    monkeypatch.setenv(limit, str(size))
+    assert upload(member, as_zip()).status_code == 201
 
 
 def test_edit_diff_and_roll_back(member, project):
@@ -85,3 +97,15 @@ def test_two_projects_cannot_share_a_name(member, project):
         member.api.patch(f"/api/v1/projects/{other['id']}/", {"name": project.name}),
     ):
         assert list(response.json()["error"]["fields"]) == ["name"]
+
+
+def test_a_large_upload_of_loose_files_takes_no_descriptor_for_each(member, settings):
+    settings.FILE_UPLOAD_MAX_MEMORY_SIZE = 1000
+    files = FILES | {f"{number}.txt": b"x" for number in range(1000)}
+    uploads = [SimpleUploadedFile(name, content) for name, content in files.items()]
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (900, hard))
+    try:
+        assert member.api.post("/api/v1/projects/", {"files": uploads}, "multipart").status_code == 201
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))

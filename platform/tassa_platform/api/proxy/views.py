@@ -28,7 +28,7 @@ class VariantSerializer(AtRevisionSerializer):
 class ProxiedVariantSerializer(VariantSerializer):
     endpoints = serializers.ListField(
         child=serializers.CharField(max_length=2000),
-        default=(),
+        default=list,
         max_length=100,
         help_text="Addresses that a process assigns to a partner link while it runs.",
     )

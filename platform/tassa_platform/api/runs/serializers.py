@@ -81,7 +81,7 @@ class RunFilterSerializer(serializers.Serializer[Any]):
 
 
 class SavingSerializer(serializers.Serializer[Any]):
-    tests = Names(default=(), help_text="By default all.")
+    tests = Names(default=list, help_text="By default all.")
 
 
 class CaseSerializer(serializers.ModelSerializer[StoredCase]):

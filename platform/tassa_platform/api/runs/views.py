@@ -46,7 +46,7 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TenantViewSet[Run])
     def get_serializer_class(self) -> type[shapes.RunSerializer]:
         return shapes.RunSerializer if self.action == "list" else shapes.RunDetailSerializer
 
-    def filter_queryset(self, queryset: QuerySet[Run]) -> QuerySet[Run]:
+    def filter_queryset(self, queryset: QuerySet[Run, Any]) -> QuerySet[Run, Any]:
         return queryset.filter(**self.valid(shapes.RunFilterSerializer, self.request.query_params))
 
     @extend_schema(request=shapes.StartSerializer, responses={201: shapes.RunDetailSerializer})

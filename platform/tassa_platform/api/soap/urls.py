@@ -1,4 +1,4 @@
-"""The routes under /soap/."""
+"""The routes under /soap/. A POST cannot be redirected, so a slash at the end is taken too."""
 
 from django.urls import re_path
 

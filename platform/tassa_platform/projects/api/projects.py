@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
+from msgspec.structs import asdict
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -16,6 +17,7 @@ from tassa.files import zipped
 from tassa_platform.api.base import ZIP, TenantViewSet, download
 from tassa_platform.api.idempotency import idempotent
 from tassa_platform.projects import saving
+from tassa_platform.projects.importing import import_project
 from tassa_platform.projects.models import Project
 from tassa_platform.projects.sample import create_sample
 from tassa_platform.projects.uploads import read_upload
@@ -44,6 +46,26 @@ class NewProjectSerializer(UploadSerializer):
     name = serializers.CharField(required=False, max_length=100, help_text="By default that of the first file.")
 
 
+class ImportSerializer(NewProjectSerializer):
+    message = None  # type: ignore[assignment]
+    suite = serializers.CharField(required=False, help_text="The path of the one to import, if there are several.")
+
+
+class NoteSerializer(serializers.Serializer[Any]):
+    file = serializers.CharField(source="place.file")
+    line = serializers.IntegerField(source="place.line")
+    text = serializers.CharField()
+    tests = serializers.ListField(child=serializers.CharField(), help_text="Those that it makes inconclusive.")
+
+
+class ImportedSerializer(serializers.Serializer[Any]):
+    project = ProjectSerializer()
+    format = serializers.CharField()
+    tests = serializers.ListField(child=serializers.CharField())
+    notes = NoteSerializer(many=True, help_text="What was not carried over as it is.")
+    secrets = serializers.ListField(child=serializers.CharField(), help_text="Those that the tests need you to set.")
+
+
 class ProjectFilterSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(required=False)
 
@@ -55,7 +77,7 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyM
     queryset = Project.objects.all()
     serializer_class = ProjectSerializer
 
-    def filter_queryset(self, queryset: QuerySet[Project]) -> QuerySet[Project]:
+    def filter_queryset(self, queryset: QuerySet[Project, Any]) -> QuerySet[Project, Any]:
         return queryset.filter(**self.valid(ProjectFilterSerializer, self.request.query_params))
 
     @extend_schema(request={"multipart/form-data": NewProjectSerializer}, responses={201: ProjectSerializer})
@@ -63,9 +85,17 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyM
     def create(self, request: Request) -> Response:
         """Upload a new project. One that does not load is refused, and nothing is stored."""
         given = self.valid(NewProjectSerializer)
-        name = given.get("name") or PurePosixPath(given["files"][0].name).stem
-        project = saving.create_project(self.actor, name, read_upload(given["files"]), given["message"])
+        project = saving.create_project(self.actor, _name(given), read_upload(given["files"]), given["message"])
         return Response(ProjectSerializer(project).data, 201)
+
+    @extend_schema(request={"multipart/form-data": ImportSerializer}, responses={201: ImportedSerializer})
+    @action(["post"], detail=False, url_path="import", url_name="import")
+    @idempotent
+    def import_suite(self, request: Request) -> Response:
+        """A new project from a SoapUI project, or from a BPELUnit suite with its process's files."""
+        given = self.valid(ImportSerializer)
+        project, imported = import_project(self.actor, _name(given), read_upload(given["files"]), given.get("suite"))
+        return Response(ImportedSerializer({"project": project, **asdict(imported)}).data, 201)
 
     def partial_update(self, request: Request, **path: Any) -> Response:
         project = self.get_object()
@@ -87,3 +117,7 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyM
         """The newest revision, as a zip that `tassa run` takes."""
         project = self.get_object()
         return download(zipped(project.head.files()), f"{project}.zip", "application/zip")
+
+
+def _name(upload: dict[str, Any]) -> str:
+    return str(upload.get("name") or PurePosixPath(upload["files"][0].name).stem[:100])

@@ -145,7 +145,7 @@ class ProjectFiles(WithinProject):
     @extend_schema(parameters=[SeenSerializer], request={"application/octet-stream": OpenApiTypes.BINARY})
     def update(self, request: Request, file: str, **path: Any) -> Response:
         project = self.get_object()
-        body: IO[bytes] = request.stream or io.BytesIO()  # type: ignore[assignment]
+        body: IO[bytes] = request.stream or io.BytesIO()
         content = body.read(limits.SOURCE_BYTES.value + 1)
         limits.SOURCE_BYTES.enforce(len(content), "the file", Place(file))
         return Response(RevisionSerializer(saving.save(self.actor, project, {file: content}, base=self.base())).data)

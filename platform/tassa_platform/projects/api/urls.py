@@ -1,5 +1,7 @@
 """The routes of projects."""
 
+from typing import Any
+
 from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
@@ -7,7 +9,7 @@ from tassa_platform.projects.api.entries import Entries
 from tassa_platform.projects.api.projects import Projects
 from tassa_platform.projects.api.revisions import ProjectFiles, Revisions
 
-_ONE = {"get": "retrieve", "put": "update", "delete": "destroy"}
+_ONE: dict[str, Any] = {"get": "retrieve", "put": "update", "delete": "destroy"}
 
 _within_project = [
     path("revisions/", Revisions.as_view({"get": "list", "post": "create"}), name="revision-list"),
