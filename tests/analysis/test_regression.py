@@ -69,6 +69,14 @@ def test_the_environment_the_seed_and_a_named_service_are_changes(project):
     assert len(chosen(project, "--seed", "5")) == 4
 
 
+def test_a_service_whose_address_a_test_only_passes_on_counts_for_it(project):
+    yaml = YAML + "  told: {steps: [{call: Q.run, with: '${services.s.url}', expect: 'http://127.0.0.1:1'}]}"
+    (project / "tassa.yaml").write_text(yaml)
+    run(project)
+    (project / "tassa.yaml").write_text(yaml.replace(':1", operations', ':2", operations'))
+    assert chosen(project)["told"] == "the service s changed"
+
+
 def test_a_failure_runs_again_until_it_is_fixed(project):
     (project / "q.bpel").write_text(replying(show("'word'")).replace('name="P"', 'name="Q"'))
     assert run(project)["changes"] == [{"case": "table[1]", "kind": "newly failing", "detail": "was pass"}]

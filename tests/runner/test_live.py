@@ -19,6 +19,8 @@ class Handler(BaseHTTPRequestHandler):
             kind, answer = "text/xml", ENVELOPE.format('<out xmlns="urn:t">live</out>')
         elif self.path == "/page":
             kind, answer = "text/html", "<html><body>Down for maintenance</body></html>"
+        elif self.path.startswith("/echo"):
+            answer = json.dumps({"path": self.path, "authorization": self.headers["Authorization"]})
         elif self.path == "/ring":
             order = json.loads(body)
             threading.Thread(
@@ -26,7 +28,7 @@ class Handler(BaseHTTPRequestHandler):
             ).start()
         else:
             answer = json.dumps({"sum": int(self.path.strip("/")), "at": id(body)})
-        self.send_response(200)
+        self.send_response(503 if self.path == "/503" else 200)
         self.send_header("Content-Type", kind)
         self.end_headers()
         self.wfile.write((answer or "{}").encode())
@@ -96,6 +98,26 @@ def test_an_expected_value_can_come_from_other_services(url, source, verdict):
     head = "services: " + json.dumps({name: {"url": address} for name, address in sums.items()})
     result = case(f"steps: [{{call: s.post, with: {{a: 1}}, expect_from: {{{source}, ignore: at}}}}]", None, head)
     assert result.verdict == verdict, result.reason
+
+
+def test_a_gateway_that_answers_for_a_dead_service_shows_no_known_defect(url):
+    head = f"services: {{s: {{url: '{url}/503'}}}}"
+    assert case("known_defect: wrong sum\nsteps: [{call: s.post, with: {a: 1}}]", None, head).verdict == "error"
+
+
+def test_a_secret_in_an_address_is_masked_in_each_form_that_was_sent(url):
+    address = url.replace("//", "//user:hunter2@") + "/echo?key=${secrets.KEY}"
+    head = f"services: {{s: {{url: '{address}'}}}}"
+    result = case("steps: [{call: s.post, with: {a: 1}}]", None, head, secrets={"KEY": "sesame/ä+1"})
+    assert json.loads(result.response) == {"path": "/echo?key=***", "authorization": "Basic ***"}
+
+
+def test_a_list_is_not_the_single_value_that_the_contract_has(url):
+    reply = {"content": {"application/json": {"schema": {"properties": {"n": {"type": "integer"}}}}}}
+    api = {"openapi": "3.0.0", "paths": {"/": {"get": {"operationId": "get", "responses": {"200": reply}}}}}
+    head = "services: {s: {openapi: api.json}}\nmocks: {s.get: [{reply: '{\"n\": [30]}'}]}"
+    result = case("steps: [{call: s.get, expect: {n: 30}}]", None, head, files={"api.json": json.dumps(api)})
+    assert "expected '30', got a list of 1 item" in result.reason
 
 
 def test_a_snapshot_counts_only_once_it_is_accepted(url, tmp_path):

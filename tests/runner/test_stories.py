@@ -46,6 +46,15 @@ def test_a_cell_is_worked_out_once_and_may_read_an_earlier_step():
     first, again, other = case(body), case(body), case(body, seed=1)
     assert first.verdict == "pass"
     assert first.request == again.request != other.request
+    assert f">{first.row['id']}<" in first.request
+
+
+def test_a_result_shows_its_row_under_the_headers_as_typed():
+    body = "data: t.csv\nsteps: [{call: P.run, with: '${row.unit_price}'}]"
+    assert case(body, files={"t.csv": "Unit Price,Later\n${1 + 2},${3 + 4}\n"}).row == {
+        "Unit Price": "3",
+        "Later": "${3 + 4}",
+    }
 
 
 def test_text_from_a_row_stays_text_in_xml_and_xpath():

@@ -1,12 +1,13 @@
 """A service's `auth`: read from its mapping, and put on a request."""
 
 import base64
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from typing import TypeAlias
-from urllib.parse import quote_plus, urlencode
+from urllib.parse import quote_plus, unquote, urlencode
 
 import msgspec
 from msgspec.structs import replace
@@ -66,6 +67,7 @@ _KINDS: Mapping[str, type[Credentials]] = {
     "api_key": ApiKey,
 }
 _CHOICES = {"send_as": ("header", "body"), "digest": ("true", "false")}
+_IN_ADDRESS = re.compile(r"\s*\w+://([^/?#:]*):([^/?#]*)@")
 _SECRET_FIELDS = ("password", "token", "client_secret", "key")
 
 
@@ -142,6 +144,9 @@ class Sender:
         for each in self.credentials:
             for name in _SECRET_FIELDS:
                 self._conceal(getattr(each, name, ""))
+        if user := _IN_ADDRESS.match(to.address):
+            for secret in (user[2], unquote(user[2]), _basic(unquote(user[1]), unquote(user[2]))):
+                self._conceal(secret)
 
     def send(self, request: HttpRequest, respond: Respond) -> None:
         def overheard(response: HttpResponse | Failure) -> None:

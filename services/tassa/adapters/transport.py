@@ -9,6 +9,9 @@ from msgspec import Struct
 
 from tassa.contracts.messages import Failure
 
+#: What a request leaves unescaped in the path and query of its address.
+KEPT_IN_URLS = "%/:?=&;,+@!$'()*[]~"
+
 
 class Tls(Struct, frozen=True):
     """PEM text, not paths, since the side that connects may not have the project's files."""

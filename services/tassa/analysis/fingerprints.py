@@ -76,9 +76,8 @@ class Fingerprints:
         entries = (*casting.played, *filter(None, (each.entry for each in targets)))
         named = {name for _, name, _ in casting.awaited if name in self._project.services}
         subtests = (step.test for step in test.walk() if isinstance(step, Run))
-        references = {
-            each for one in (test, *subtests) for expression in one.expressions for each in expression.references
-        }
+        expressions = (each for one in (test, *subtests) for each in one.expressions)
+        references = {reference for each in expressions for reference in each.references}
         named |= {
             name
             for name in self._project.services

@@ -39,7 +39,7 @@ def read_table(node: Node, files: Files, used: Collection[str]) -> list[Row]:
         keys = node.mapping(TABLE) if isinstance(node.value, dict) else {"file": node}
         path = file_named(keys.get("file") or Node(None, node.place, "file"), files)
         is_workbook = path.lower().endswith((".xlsx", ".xlsm"))
-        readings = _sheets(files[path], path, keys.get("sheet")) if is_workbook else _splits(files[path], path)
+        readings = sheets_of(files[path], path, keys.get("sheet")) if is_workbook else _splits(files[path], path)
         rows = _rows(readings, path, {column_key(each) for each in used}, used, is_workbook)
     if not rows:
         raise node.error("the data table has no rows, so the test would never run; add a row")
@@ -93,7 +93,7 @@ def _rows(readings: dict[str, list[Line]], path: str, keys: set[str], used: Coll
     comma_is_point = reading == ";" and not sheets and any(map(_has_decimal_comma, typed.values()))
     for key, column in typed.items():
         for row, cell, place in zip(rows, _plain(column, comma_is_point), places, strict=True):
-            row[key] = Node(cell, place)
+            row[key] = Node(cell, place, names[positions[key]])
     return rows
 
 
@@ -130,9 +130,12 @@ def _splits(content: bytes, path: str) -> dict[str, list[Line]]:
     return readings
 
 
-def _sheets(content: bytes, path: str, wanted: Node | None) -> dict[str, list[Line]]:
+def sheets_of(content: bytes, path: str, wanted: Node | None) -> dict[str, list[Line]]:
+    import warnings
+
     import openpyxl
 
+    warnings.filterwarnings("ignore", module="openpyxl")  # of styles and extensions that it would lose in saving
     if not content.startswith(b"PK"):
         raise InputError("is no workbook, or has a password; save it as a plain .xlsx", Place(path))
     unzip(content, path)  # a workbook is a zip, and has the limits of one

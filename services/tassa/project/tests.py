@@ -50,7 +50,8 @@ class TestReader:
         return tests
 
     def _named(self, reference: Node) -> Test:
-        name = reference.choice(self._nodes, "test") if reference.value not in self._nodes else str(reference.value)
+        is_exact = isinstance(reference.value, str) and reference.value in self._nodes
+        name = str(reference.value) if is_exact else reference.choice(self._nodes, "test")
         if name in self._open:
             raise reference.error(f"tests use each other in a circle: {' → '.join([*self._open, name])}; break it")
         if len(self._open) > _DEEPEST:

@@ -53,6 +53,8 @@ class XPath:
                 self._first = etree.XPath(self._source, namespaces=self._prefixes, smart_strings=False)
             except etree.XPathError:
                 self._first = None
+            except (ValueError, TypeError) as error:
+                raise node.error(f"this XPath, or one of the `namespaces`, cannot be used: {error}") from None
         self._second = None if self._first else self._parse_second(node)
 
     @property
@@ -70,7 +72,7 @@ class XPath:
         bound = {**(variables or {}), **{name: _bound(*hole, scope) for name, hole in self._holes.items()}}
         try:
             return self._first(context, **bound) if self._first else self._evaluate_second(context, bound)
-        except etree.XPathError as error:
+        except (etree.XPathError, ValueError) as error:
             raise Unanswerable(f"the XPath {self.text} cannot be evaluated: {error}") from None
 
     def problem(self, context: Element, scope: Scope, variables: Mapping[str, Any] | None = None) -> str:

@@ -16,6 +16,8 @@ from tassa.xml.compare import Difference
 from tassa.xml.nodes import local_name
 
 _MOST_SHOWN = 10
+#: What a proxy answers for a REST service that is down.
+_OF_A_GATEWAY = ("502", "503", "504")
 
 
 def limit_of(expectation: Expectation, scene: Scene) -> float:
@@ -157,6 +159,7 @@ def _explained(problem: str, record: Record, scene: Scene) -> Ended:
     if arrived is None and (hint := scene.case.unclaimed(record)):
         why = "; ".join(filter(None, [why, hint]))
     down = isinstance(arrived, Failure) and arrived.kind == "unreachable"
+    down = down or (isinstance(arrived, Fault) and arrived.uncaught and arrived.name in _OF_A_GATEWAY)
     return Ended(
         "fail", f"{record.target.label}: {problem}{f'; {why}' if why else ''}", None, activity, unreachable=down
     )

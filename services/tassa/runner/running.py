@@ -188,14 +188,10 @@ class Runner:
             trace=trace,
             notes=tuple(case.notes) if case else (),
             template=test.template,
-            row=None if slot.row is None else {key: _cell(node.data()) for key, node in test.rows[slot.row].items()},
+            row=case.scene.names["row"].shown() if case and slot.row is not None else None,
             engine=self.engine.name,
             live=bool(case and case.casting.live),
         )
-
-
-def _cell(data: object) -> str:
-    return "" if data is None else str(data)
 
 
 def _verdict(test: Test, ending: Ended | None) -> tuple[Verdict, str]:

@@ -11,7 +11,7 @@ from tassa.errors import suggest
 from tassa.project.contents import document
 from tassa.project.expressions import Fields
 from tassa.project.nodes import Node, seconds_in
-from tassa.project.operators import Unanswerable
+from tassa.project.operators import Unanswerable, text
 from tassa.project.steps import Test
 from tassa.project.tables import column_key
 from tassa.project.values import Value
@@ -58,6 +58,17 @@ class Row(Fields):
     def whole(self) -> Data:
         return {key: self.field(key) for key in self._cells}
 
+    def shown(self) -> dict[str, str]:
+        """Under the headers as they were typed, with the value of each expression that the case has worked out."""
+        return {
+            cell.key or key: _cell_text(self._values[key] if key in self._values else cell.data())
+            for key, cell in self._cells.items()
+        }
+
+
+def _cell_text(data: Data) -> str:
+    return data if isinstance(data, str) else str(data) if isinstance(data, Mapping | list) else text(data)
+
 
 class Scene:
     """Where a step runs: in a case, as part of a test or one of its sub-tests, with a row and perhaps a `request`."""
@@ -100,8 +111,8 @@ class Scene:
         return found if isinstance(found, list) else [found]
 
     def seconds(self, time: Value) -> float:
-        if (seconds := seconds_in(text := time.text(self))) is None:
-            raise time.node.error(f"'{text}' is no time; give it a unit, as in 500ms or 10s")
+        if (seconds := seconds_in(written := time.text(self))) is None:
+            raise time.node.error(f"'{written}' is no time; give it a unit, as in 500ms or 10s")
         return seconds
 
     def _env(self, name: str) -> str:

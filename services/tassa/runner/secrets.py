@@ -8,6 +8,8 @@ from urllib.parse import quote, quote_plus
 
 from msgspec import Struct, structs
 
+from tassa.adapters.transport import KEPT_IN_URLS
+
 MASK = "***"
 
 _T = TypeVar("_T")
@@ -57,7 +59,8 @@ def _spellings(secret: str) -> set[str]:
     escaped = html.escape(secret, quote=False)
     in_xml = (escaped, escaped.replace('"', "&quot;"), html.escape(secret).replace("&#x27;", "&apos;"))
     in_json = (json.dumps(secret, ensure_ascii=plain)[1:-1] for plain in (True, False))
-    return {secret, secret.strip(), *in_xml, *in_json, quote(secret, safe=""), quote(secret), quote_plus(secret)}
+    in_url = (quote(secret, safe, errors="replace") for safe in ("", "/", KEPT_IN_URLS))
+    return {secret, secret.strip(), *in_xml, *in_json, *in_url, quote_plus(secret, errors="replace")}
 
 
 def _mask(value: object, pattern: re.Pattern[str], free: bool) -> object:

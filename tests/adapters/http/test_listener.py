@@ -1,3 +1,4 @@
+import contextlib
 import http.client
 import queue
 import socket
@@ -21,7 +22,8 @@ def port_of(url):
 def exchange(url, data):
     with socket.create_connection(("127.0.0.1", port_of(url)), timeout=10) as wire:
         wire.sendall(data)
-        wire.shutdown(socket.SHUT_WR)
+        with contextlib.suppress(OSError):  # the listener has reset it already
+            wire.shutdown(socket.SHUT_WR)
         return wire.makefile("rb").read()
 
 

@@ -16,7 +16,7 @@ import httptools
 
 from tassa.adapters.http.parsing import Collector, Unreadable, cause_of, written_head
 from tassa.adapters.http.tls import context_for
-from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, Tls
+from tassa.adapters.transport import KEPT_IN_URLS, HttpRequest, HttpResponse, Respond, Tls
 from tassa.contracts.messages import Failure
 from tassa.errors import InputError
 
@@ -247,7 +247,7 @@ def _addressed(url: str, tls: Tls | None) -> tuple[_Origin, str, dict[str, str]]
         pair = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
         headers["authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
     target = (parts.path or "/") + (parts.query and f"?{parts.query}")
-    return origin, quote(target, safe="%/:?=&;,+@!$'()*[]~"), headers
+    return origin, quote(target, safe=KEPT_IN_URLS), headers
 
 
 def _why(error: Exception) -> str:

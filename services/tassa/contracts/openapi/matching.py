@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from tassa.contracts.fields import Data, Path, check_depth, dotted, occurrences, scalar_text
 from tassa.contracts.openapi.json_values import Json, is_list_of_one, json_text, number_in, property_named
-from tassa.contracts.openapi.outline import Schema, items_of, keyword
+from tassa.contracts.openapi.outline import Schema, items_of, keyword, types_of
 from tassa.contracts.openapi.validation import XSD_FORMATS
 from tassa.contracts.xsd.builtins import SIMPLE
 from tassa.contracts.xsd.lexical import same_value
@@ -30,7 +30,9 @@ def json_differences(schema: Schema, expected: Data, actual: Json, path: Path = 
     """For an expectation that `check_json` has passed. `actual` may be `ABSENT`."""
     if expected == ANY_TEXT and actual is not ABSENT and actual is not None:
         return
-    if isinstance(expected, list | tuple) or isinstance(actual, list):
+    if isinstance(actual, list) and "array" not in (types_of(schema) or {"array"}) and not isinstance(expected, list):
+        yield Difference(dotted(path), _shown(expected), f"a list of {_shown(actual)}")
+    elif isinstance(expected, list | tuple) or isinstance(actual, list):
         wanted = occurrences(expected, path)
         found = actual if isinstance(actual, list) else [] if actual is ABSENT else [actual]
         if len(wanted) != len(found):
