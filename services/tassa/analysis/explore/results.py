@@ -110,7 +110,7 @@ class Exploration(Struct, frozen=True):
 
 
 class Finding(Struct, frozen=True, kw_only=True):
-    """`fault` is the smallest cause, and `faults` are all. `yaml` is a file that holds the failing test named `test`."""
+    """`fault` is the smallest cause, and `faults` are all. `yaml` is a file with the failing test named `test`."""
 
     kind: Kind
     activity: str

@@ -118,12 +118,13 @@ def calls_to(bench: Bench, seen: Observation, label: str) -> list[Asked]:
 
 
 def sides_of(compared: Compared) -> Iterator[str]:
-    """`edge` is where the two are equal, and `past` the nearest value that gives the other answer."""
+    """`edge` is where the two are equal, `past` the nearest value with the other answer, and `before` the far side."""
     yield "true" if compared.holds else "false"
     operator = compared.comparison.operator
     if operator in PAST:
         gap = as_number(compared.left) - as_number(compared.right)
         yield from ["edge"] * (gap == 0) + ["past"] * (0 < gap * PAST[operator] <= 1)
+        yield from ["before"] * (gap * PAST[operator] < 0)
 
 
 #: In which direction the left value leaves the edge, for the answer to change.

@@ -136,7 +136,7 @@ class Search:
         for decision in run.seen.decisions:
             for each in decision.compared:
                 other = "false" if each.holds else "true"
-                edges = ("edge", "past") if each.comparison.operator in PAST and not self._gentle else ()
+                edges = ("edge", "past", "before") if each.comparison.operator in PAST and not self._gentle else ()
                 for side in (other, *edges):
                     goal = decision.condition, each.comparison, side
                     is_against = side == other and (each.holds != each.comparison.negated) == decision.holds

@@ -105,6 +105,8 @@ def _is_source(field: Field, own: str, source: str) -> bool:
 def _gaps(compared: Compared, side: str) -> list[float]:
     """By how much the left value should exceed the right."""
     operator = compared.comparison.operator
+    if side == "before":
+        return [-PAST[operator]]
     if operator in PAST:
         is_past = side == "past" or (side != "edge" and (side == "true") == (operator in ("<", ">")))
         return [PAST[operator], PAST[operator] / 100] if is_past else [0] if side == "edge" else [0, -PAST[operator]]

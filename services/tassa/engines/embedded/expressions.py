@@ -186,6 +186,18 @@ def compile_condition(expression: Expression, program: Program) -> Callable[[Fra
     return holds
 
 
+def compile_source(expression: Expression, program: Program) -> Callable[[Frame], Value]:
+    """One that compares is watched like a condition, since it may set a flag that a condition reads."""
+    evaluate = CompiledExpression(expression, program).evaluate
+
+    def watched(frame: Frame) -> Value:
+        if watch := frame.instance.session.watch:
+            watch(expression, frame)
+        return evaluate(frame)
+
+    return watched if any(mark in expression.text for mark in "<=>") else evaluate
+
+
 def compile_join(expression: Expression, program: Program) -> Callable[[Mapping[str, bool]], bool]:
     """A join condition's variables are the statuses of the incoming links."""
 
