@@ -12,7 +12,7 @@ from benchmarks.commands import PLATFORM, finish, serving
 from benchmarks.ode import deployed, named_ode
 from benchmarks.wire import Partners
 
-_ODE_WARM_UP_SECONDS = 20
+_ODE_WARM_UP_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ class Bench:
         """Its address, once Java has had time to compile what the loan approval uses."""
         if url := self._closing.enter_context(named_ode()):
             with deployed(url, self.in_memory) as call:
-                self.partners.calls_a_second(call, 4, _ODE_WARM_UP_SECONDS)
+                for _ in range(_ODE_WARM_UP_SECONDS):
+                    self.partners.flood(call, 2, 1)
         return url
 
     @cached_property

@@ -13,7 +13,6 @@ from benchmarks.commands import TASSA, Broken, finish, quickest, run_cases
 from benchmarks.floor import floor_seconds
 from benchmarks.ode import cycle_seconds, deployed
 from benchmarks.ratios import Ratio
-from benchmarks.wire import callers
 from tassa.adapters.direct import DirectTransport
 from tassa.analysis.mutate.planning import plan_mutation
 from tassa.analysis.mutate.trials import Trials
@@ -39,8 +38,8 @@ def case(bench: Bench) -> Iterator[Ratio]:
     yield Ratio("one more case / the lxml floor", one, floor, most=30)
     in_memory = traced = None
     if bench.ode:
-        with deployed(bench.ode, bench.in_memory) as call, callers(call, 1) as [caller]:
-            in_memory = statistics.mean(caller.timed() for _ in range(300))
+        with deployed(bench.ode, bench.in_memory) as call:
+            in_memory = 1 / max(bench.partners.flood(call, 1, 1).answers_a_second for _ in range(5))
         options = "--engine", "ode", "--ode-url", bench.ode
         start, whole = quickest(2, *(timer(workloads.with_cases(bench.folder(), n), n, *options) for n in (1, 41)))
         traced = (whole - start) / 40

@@ -12,9 +12,9 @@ from benchmarks.commands import TASSA, Broken, quickest, run_cases, serving
 from benchmarks.ode import deployed
 from benchmarks.ratios import Ratio
 from benchmarks.running import timer
-from benchmarks.wire import ENQUIRY, Call, Partners, application_to, callers
+from benchmarks.wire import ENQUIRY, Call, Flood, Partners, application_to, callers
 
-_CONNECTIONS = 16
+_CONNECTIONS = (1, 4, 16) * 2
 _WAITS = 500
 _INVOKE = (
     '<p:invoke xmlns:p="urn:tassa:proxy-invoke"><p:waitInterval>{wait}</p:waitInterval><p:errorFactor>0</p:errorFactor>'
@@ -23,15 +23,20 @@ _INVOKE = (
 
 
 def host(bench: Bench) -> Iterator[Ratio]:
-    def best(call: Call) -> float:
-        return max(bench.partners.calls_a_second(call, _CONNECTIONS, 2) for _ in range(3))
+    """Each at its best. ODE now and then loses a request when several overlap, and is forgiven that."""
+
+    def floods(call: Call) -> list[Flood]:
+        return [bench.partners.flood(call, connections, 1.5) for connections in _CONNECTIONS]
 
     with serving([TASSA, "host", workloads.with_partners(bench.folder(), bench.partners.url), "--port", "0"]) as url:
-        ours = best(application_to(url))
+        measured = floods(application_to(url))
+    if any(each.lost for each in measured):
+        raise Broken("tassa host left a request unanswered")
+    ours = max(each.answers_a_second for each in measured)
     theirs = None
     if bench.ode:
         with deployed(bench.ode, bench.in_memory) as call:
-            theirs = best(call)
+            theirs = max(each.answers_a_second for each in floods(call))
     yield Ratio("requests a second of `tassa host` / of ODE in memory", ours, theirs, least=3, unit="a second")
 
 

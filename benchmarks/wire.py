@@ -20,7 +20,8 @@ _ANSWERS = {
     b"/assessor": '<risk xmlns="urn:example:loan"><level>low</level></risk>',
     b"/approver": '<approval xmlns="urn:example:loan"><accept>true</accept></approval>',
 }
-_LONGEST_SECONDS = 120
+_LONGEST_SECONDS = 30
+_LOST_AFTER_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class Call:
         url = urlsplit(self.url)
         head = f'POST {url.path} HTTP/1.1\r\nHost: {url.netloc}\r\nSOAPAction: "{self.action}"'
         return _message(head + (f"\r\nAuthorization: Bearer {self.key}" if self.key else ""), self.content)
+
+
+@dataclass(frozen=True)
+class Flood:
+    """`lost` counts the connections whose last request got no answer."""
+
+    answers_a_second: float
+    lost: int
 
 
 def application_to(url: str) -> Call:
@@ -117,14 +126,14 @@ class Partners:
         self._server.close()
         self.loop.close()
 
-    def calls_a_second(self, call: Call, connections: int, seconds: float) -> float:
+    def flood(self, call: Call, connections: int, seconds: float) -> Flood:
         """Each connection sends again as soon as it has its answer. All that is on the partners' thread."""
         with callers(call, connections) as opened:
             return asyncio.run_coroutine_threadsafe(_flood(opened, seconds), self.loop).result()
 
 
-async def _flood(opened: list[Caller], seconds: float) -> float:
-    loop, started, answers = asyncio.get_running_loop(), time.perf_counter(), 0
+async def _flood(opened: list[Caller], seconds: float) -> Flood:
+    loop, until, answers = asyncio.get_running_loop(), time.perf_counter() + seconds, 0
     ends = {caller: loop.create_future() for caller in opened}
 
     def read(caller: Caller) -> None:
@@ -135,8 +144,8 @@ async def _flood(opened: list[Caller], seconds: float) -> float:
         except (Broken, OSError) as error:
             ends[caller].set_exception(error)
         else:
-            answers += 1
-            if time.perf_counter() < started + seconds:
+            if time.perf_counter() < until:
+                answers += 1
                 caller.send()
                 return
             ends[caller].set_result(None)
@@ -145,8 +154,11 @@ async def _flood(opened: list[Caller], seconds: float) -> float:
     for caller in opened:
         loop.add_reader(caller, read, caller)
         caller.send()
-    await asyncio.wait_for(asyncio.gather(*ends.values()), seconds + _LONGEST_SECONDS)
-    return answers / (time.perf_counter() - started)
+    ended, lost = await asyncio.wait(ends.values(), timeout=seconds + _LOST_AFTER_SECONDS)
+    for caller in opened:
+        loop.remove_reader(caller)
+    await asyncio.gather(*ended)
+    return Flood(answers / seconds, len(lost))
 
 
 class _Partner(asyncio.Protocol):

@@ -144,7 +144,7 @@ def test_a_wait_past_the_limit_is_refused_at_once(member, partner):
 
 
 def test_waiting_calls_are_capped_hold_no_thread_and_free_their_place_when_given_up(member, partner, monkeypatch):
-    monkeypatch.setenv("TASSA_MAX_OPEN_CALLS", "30")
+    monkeypatch.setenv("TASSA_MAX_PROXY_CALLS", "30")
     proxy, admitted = service("proxy-invoke", member.key), []
     for _ in range(30):
         proxy.invoke(3600, -2, partner.url, ASK)
@@ -154,7 +154,7 @@ def test_waiting_calls_are_capped_hold_no_thread_and_free_their_place_when_given
     loop.run_until_complete(asyncio.sleep(0.1))
     loop.run_until_complete(loop.shutdown_default_executor())
     assert (threading.active_count() <= before, any(each.done() for each in waiting)) == (True, False)
-    with pytest.raises(zeep.exceptions.Fault, match="TASSA_MAX_OPEN_CALLS"):
+    with pytest.raises(zeep.exceptions.Fault, match="TASSA_MAX_PROXY_CALLS"):
         proxy.invoke(0, 0, partner.url, ASK)
     for each in waiting:
         each.cancel()

@@ -10,17 +10,19 @@ from django.conf import settings
 from tassa.adapters.egress import GuardedTransport
 from tassa.adapters.transport import HttpRequest, HttpResponse, Respond
 from tassa.contracts.messages import Failure
-from tassa.shards.confinement import OPEN_CALLS
+from tassa.limits import Limit
 from tassa.soap.proxy_invoke import Proxy, ProxyCall
 from tassa_platform.errors import TooOften
+
+PROXY_CALLS = Limit("TASSA_MAX_PROXY_CALLS", 1000, "calls")
 
 _open_calls: Counter[int] = Counter()
 
 
 def require_room(tenant_id: int) -> None:
     """Each call holds a connection and a message for as long as it waits. The count is this process's."""
-    if _open_calls[tenant_id] >= OPEN_CALLS.value:
-        raise TooOften(OPEN_CALLS.refusal("the number of ProxyInvoke calls at once"), 1)
+    if _open_calls[tenant_id] >= PROXY_CALLS.value:
+        raise TooOften(PROXY_CALLS.refusal("the number of ProxyInvoke calls at once"), 1)
 
 
 async def perform(tenant_id: int, call: ProxyCall) -> HttpResponse | Failure:
