@@ -186,7 +186,7 @@ def compile_condition(expression: Expression, program: Program) -> Callable[[Fra
     return holds
 
 
-def compile_source(expression: Expression, program: Program) -> Callable[[Frame], Value]:
+def compile_value(expression: Expression, program: Program) -> Callable[[Frame], Value]:
     """One that compares is watched like a condition, since it may set a flag that a condition reads."""
     evaluate = CompiledExpression(expression, program).evaluate
 

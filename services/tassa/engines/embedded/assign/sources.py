@@ -17,7 +17,7 @@ from tassa.bpel.namespaces import ADDRESSING, XPATH_2
 from tassa.bpel.thrown import ProcessFault, standard_fault
 from tassa.engines.embedded.assign.endpoints import reference_to
 from tassa.engines.embedded.bindings import binding_for, find_binding
-from tassa.engines.embedded.expressions import CompiledExpression, compile_source
+from tassa.engines.embedded.expressions import CompiledExpression, compile_value
 from tassa.engines.embedded.frames import Cell, Frame
 from tassa.engines.embedded.ode_xpath import as_java_reads, as_java_writes
 from tassa.engines.embedded.program import Program
@@ -49,7 +49,7 @@ def compile_source(copy: Copy, program: Program) -> Select:
         and isinstance(copy.source, Expression)
         and _is_converted(copy.source, program)
     ):
-        converted = compile_source(copy.source, program)
+        converted = compile_value(copy.source, program)
         if copy.source.language == XPATH_2:
             return lambda frame: _items(converted(frame))
         return lambda frame: _items(as_java_writes(converted(frame)))
@@ -61,7 +61,7 @@ def compile_source(copy: Copy, program: Program) -> Select:
         case EndpointSpec():
             return lambda frame: [reference_to(frame, spec)]
         case Expression():
-            evaluate = compile_source(spec, program)
+            evaluate = compile_value(spec, program)
             return lambda frame: _items(evaluate(frame))
         case PropertySpec():
             return _property(spec, copy, program)
