@@ -1,6 +1,8 @@
 """`tassa transform`: what it writes must be a project of its own, and valid by the standard."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +10,7 @@ from tests.bpel.test_upgrade import old
 from tests.engines.workbench import WSDL, replying
 from tests.runner.stories import RELAY, saved, tassa
 
+ROOT = Path(__file__).parents[2]
 TEMPLATES = """
 dialect: standard
 templates:
@@ -62,6 +65,14 @@ def test_a_vendors_own_fault_message_is_written_as_a_wsdl(tmp_path):
     [outline] = [path.name for path in out.glob("*.wsdl") if b"RuntimeFaultMessage" in path.read_bytes()]
     assert f'location="{outline}"' in (out / "p.bpel").read_text()
     assert tassa("check", out, "--dialect", "standard").exit_code == 0
+
+
+def test_the_example_of_the_manual_fits_the_case_study(tmp_path):
+    example = (ROOT / "docs/templates.md").read_text("utf-8").split("```")[1].removeprefix("yaml")
+    project = shutil.copytree(ROOT / "examples/grapes-order", tmp_path / "project")
+    (project / "tassa.yaml").write_text(example)
+    assert tassa("transform", project, "slow-south", "--out", tmp_path / "out").exit_code == 0
+    assert tassa("check", tmp_path / "out", "--dialect", "standard").exit_code == 0
 
 
 def test_only_what_the_process_needs_is_written_and_a_second_time_gives_the_same(tmp_path):

@@ -43,6 +43,7 @@ def test_a_file_gives_the_same_tree_and_lines_however_it_was_saved(data):
         (b"<a>\n<p:b/></a>", 2, "prefix p"),
         (TEXT.encode("cp1252"), 3, "save it as UTF-8"),
         (b'<?xml version="1.0" encoding="runic"?><a/>', 1, "save it as UTF-8"),
+        (declared("utf-16").encode(), 1, "declares UTF-16 and is not saved in it"),
         (b'\n<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>', 2, "DOCTYPE with entities"),
         (b'<!DOCTYPE a [<!ENTITY e "x">]><a b="&e;"/>', 1, "DOCTYPE with entities"),
     ],

@@ -121,7 +121,7 @@ def _into(variable: Variable, message: Message, parts: tuple[Part, ...]) -> list
     return [
         (
             _literal(message.parts[part.name], part),
-            {"variable": variable.name, "part": variable.message_type and part.name},
+            {"variable": variable.name, "part": part.name if variable.message_type else None},
         )
         for part in parts
         if part.name in message.parts

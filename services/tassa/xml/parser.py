@@ -15,6 +15,7 @@ from tassa.errors import InputError, Place
 Element: TypeAlias = etree._Element
 
 _PADDED_NAMESPACE = re.compile(r"""((?:xmlns(?::[\w.-]+)?|[nN]amespace)\s*=\s*["'])[ \t]*([^"'\s]*)[ \t]*(?=["'])""")
+_DECLARED_WIDE = re.compile(rb"""<\?xml[^>]*encoding=["']utf-16""", re.IGNORECASE)
 _LAST_STORABLE_LINE = 65_534
 
 
@@ -92,6 +93,8 @@ def _explain(error: etree.XMLSyntaxError, data: bytes, what: str) -> str:
         return _entities(what)
     if "Excessive depth" in detail:
         return limits.XML_DEPTH.refusal(f"the nesting of {what}")
+    if _DECLARED_WIDE.match(data):
+        return f"{what} declares UTF-16 and is not saved in it; declare the encoding that it has, such as UTF-8"
     if "encoding" in detail.lower() or "UTF-8" in detail:
         return f"{what} is not in the encoding that it declares, or in UTF-8 ({detail}); save it as UTF-8"
     return f"{what} is not well-formed XML ({detail}); correct the markup there"

@@ -3,7 +3,7 @@ from pathlib import Path
 from tassa.analysis.mutate.mutants import OPERATORS
 from tassa.bpel.check.rules import RULES
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 def test_every_rule_and_operator_is_documented():

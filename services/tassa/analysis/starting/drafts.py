@@ -71,7 +71,7 @@ def _answer(partner: Partner, messages: Messages) -> dict[str, Data]:
     operation = partner.first.request.operation
     request = operation.input if partner.is_mocked or partner.callbacks else None
     answer: dict[str, Data] = {"reply": messages.sample(operation.output, request)} if operation.output else {}
-    if headers := messages.headers(partner.first.response and partner.first.response.variable):
+    if headers := messages.headers(partner.first.response.variable if partner.first.response else None):
         answer["headers"] = headers
     callbacks = [{"operation": each.operation.name, **sent_to(each, messages, request)} for each in partner.callbacks]
     return answer | ({"callback": callbacks[0] if len(callbacks) == 1 else callbacks} if callbacks else {})

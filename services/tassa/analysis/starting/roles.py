@@ -62,7 +62,8 @@ def follow_ups(start: Interaction, process: Process) -> list[Interaction]:
 
 def _callbacks(invoke: Invoke, later: list[Invoke | Receive | Pick | Reply], process: Process) -> list[Interaction]:
     """What the process next receives on the invoke's link or, after a one-way invoke, on an otherwise unused one."""
-    link, found = invoke.request.link, []
+    link = invoke.request.link
+    found: list[Interaction] = []
     for activity in later:
         if isinstance(activity, Invoke) and activity.request.link is link and found:
             break

@@ -30,7 +30,7 @@ class _ProjectFiles(etree.Resolver):
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
 
-    def resolve(self, url: str | None, public_id: str | None, context: Any) -> Any:  # type: ignore[override]
+    def resolve(self, url: str | None, public_id: str | None, context: Any) -> Any:
         path = unquote((url or "").removeprefix(_PROJECT))
         if not (url or "").startswith(_PROJECT) or path not in self.catalog.files:
             raise ToolError(f"a stylesheet includes '{path}', which is not in the project; add it")
@@ -71,7 +71,10 @@ def _stylesheet(catalog: Catalog, path: str, parameters: tuple[str, ...]) -> etr
     etree.SubElement(root, f"{{{_XSL}}}import", href=_PROJECT + quote(path))
     for index, name in enumerate(parameters):
         etree.SubElement(root, f"{{{_XSL}}}param", name=name, select=f"tassa:value({index})")
-    functions = {**bound_functions(), (_OURS, "value"): lambda context, index: _parameters.get()[int(index)]}
+    functions: dict[Any, Any] = {
+        **bound_functions(),
+        (_OURS, "value"): lambda context, index: _parameters.get()[int(index)],
+    }
     return etree.XSLT(root, extensions=functions, access_control=etree.XSLTAccessControl.DENY_ALL)
 
 

@@ -43,7 +43,7 @@ def _enter(element: Element, outer: Context) -> tuple[Context, Common]:
         suppress = is_yes(standard, "suppressJoinFailure", outer.suppress_join_failure)
         recovery = extensions.recovery_in(standard) or outer.recovery
         context = replace(outer, suppress_join_failure=suppress, recovery=recovery)
-    common = {
+    common: Common = {
         "ref": outer.identities.activity(element, local_name(tag_of(standard)), name, place),
         "name": name,
         "element": element,
@@ -276,7 +276,8 @@ def _extension(element: Element, context: Context, common: Common) -> model.Acti
     tag = tag_of(_content_of(element))
     if tag in extensions.NO_OPERATIONS:
         return model.Empty(**common)
-    return model.Extension(**common | {"unsupported": extensions.describe(tag)})
+    common["unsupported"] = extensions.describe(tag)
+    return model.Extension(**common)
 
 
 _READERS: dict[str, Callable[[Element, Context, Common], model.Activity]] = {

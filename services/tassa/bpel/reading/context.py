@@ -107,7 +107,8 @@ class Context(Struct, frozen=True):
             raise InputError(f"{cause.problem} ({problem}, and {self.place(element)} needs it)", cause.place)
         if elsewhere := [namespace_of(each) for each in known if local_name(each) == local]:
             raise self.error(element, f"{problem}; did you mean the one of namespace '{elsewhere[0]}'?")
-        raise self.error(element, f"{problem}; import its WSDL, or {suggest(local, map(local_name, known))}")
+        nearest = f", or {suggest(local, map(local_name, known))}" if known else ""
+        raise self.error(element, f"{problem}; import its WSDL{nearest}")
 
     def variable(self, element: Element, attribute: str) -> Variable | None:
         name = element.get(attribute, "").strip()
