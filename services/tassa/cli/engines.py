@@ -37,12 +37,11 @@ def run_locally(
 
         first = runner(_ode(choice) if choice.name == "ode" else EmbeddedEngine())
         if choice.name == "both":
-            from tassa.runner.comparison import compare
+            from tassa.runner.comparison import run_on_both
 
             second = runner(_ode(choice))
             for batch in plan.batches:
-                for embedded, ode in zip(list(first.run(batch)), second.run(batch), strict=True):
-                    yield compare(embedded, ode, project.composition)
+                yield from run_on_both(first, second, batch)
         else:
             yield from execute(first, plan.batches, jobs)
         if accept_into and first.snapshots.changed:

@@ -13,7 +13,6 @@ class Quirk(enum.Enum):
     NO_VALIDATION = "ODE does not validate"
     NO_INITIAL_VALUES = "ODE ignores a variable's initial value"
     NO_EXIT_ON_FAULT = "ODE ignores exitOnStandardFault"
-    NO_TERMINATION_HANDLERS = "ODE runs no termination handler"
     NO_MISSING_REPLY = "ODE leaves a request unanswered in place of missingReply"
     NO_CREATED_PATHS = "ODE does not create the missing path of a <to>"
     PARTIAL_ASSIGN = "ODE keeps the copies that an assign made before it faulted"

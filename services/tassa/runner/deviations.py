@@ -1,12 +1,144 @@
+"""The known deviations of ODE that the embedded engine does not follow, and how each is told from a defect.
+
+Those that it follows are in `engines/quirks.py`. A rule here excuses a difference, so it must not fit any other.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+
 from msgspec import Struct
 
+from tassa.bpel import activities as model
+from tassa.bpel.composition import Composition
+from tassa.bpel.namespaces import bpel
+from tassa.bpel.process import Process
+from tassa.events.results import CaseResult
+from tassa.events.trace import ActivityStarted, FaultThrown, MessageExchanged
+from tassa.runner.partings import Parting
+from tassa.xml.nodes import text_of
 
-class Evidence(Struct):
-    embedded: object
-    ode: object
-    parting: object
-    composition: object
+_NEVER_THROWN = {
+    *map(bpel, ("correlationViolation", "conflictingReceive", "conflictingRequest", "ambiguousReceive")),
+    *map(bpel, ("mismatchedAssignmentFailure", "unsupportedReference", "invalidExpressionValue")),
+}
+_OWN_VALUES = re.compile(r"current-(date|time)|currentEventDateTime|:pid\b")
+# Of a date too: its fraction of a second, and its zone.
+_DIGITS = re.compile(r"\d+(\.\d+)?(Z|[+-]\d\d:\d\d)?")
+_STRICT_XPATH = re.compile(r"saxon\.trans\.XPathException|No Such Function|(over|a|be a) node-set", re.IGNORECASE)
 
 
-def deviation_in(e):
-    return None
+class Evidence(Struct, frozen=True):
+    embedded: CaseResult
+    ode: CaseResult
+    parting: Parting
+    composition: Composition
+
+    @property
+    def process(self) -> Process | None:
+        return self.composition.processes[self.parting.activity.process] if self.parting.activity else None
+
+
+class Deviation(Struct, frozen=True):
+    """After one that `decides`, the engines go separate ways. Any other changes a value and nothing more."""
+
+    name: str
+    fits: Callable[[Evidence], bool]
+    decides: bool = True
+
+
+def deviation_in(evidence: Evidence) -> Deviation | None:
+    return next((each for each in DEVIATIONS if each.fits(evidence)), None)
+
+
+def deviation_behind(error: str) -> str | None:
+    """Of those by which ODE gives no verdict at all."""
+    return next((name for sign, name in BREAKDOWNS.items() if re.search(sign, error)), None)
+
+
+def _own_value(evidence: Evidence) -> bool:
+    differences, process = evidence.parting.differences, evidence.process
+    return (
+        bool(differences and process)
+        and any(_OWN_VALUES.search(text_of(each.root)) for each in evidence.composition.processes.values())
+        and all(_DIGITS.sub("0", each.expected) == _DIGITS.sub("0", each.actual) for each in differences)
+    )
+
+
+def _endpoint_metadata(evidence: Evidence) -> bool:
+    differences = evidence.parting.differences
+    added = re.compile(r"EndpointReference\.(Metadata|session(\[\d\])?)$")
+    return bool(differences) and all(added.search(each.path) for each in differences)
+
+
+def _only_in(one: CaseResult, other: CaseResult) -> list[tuple[int, FaultThrown]]:
+    """The faults of one trace, with their positions, at activities at which the other has fewer."""
+    matched = Counter(each.activity for each in other.trace if isinstance(each, FaultThrown))
+    found = []
+    for position, event in enumerate(one.trace):
+        if isinstance(event, FaultThrown):
+            matched[event.activity] -= 1
+            if matched[event.activity] < 0:
+                found.append((position, event))
+    return found
+
+
+def _fault_not_thrown(evidence: Evidence) -> bool:
+    return any(
+        position <= evidence.parting.position and each.fault in _NEVER_THROWN
+        for position, each in _only_in(evidence.embedded, evidence.ode)[:1]
+    )
+
+
+def _strict_expression(evidence: Evidence) -> bool:
+    before = evidence.embedded.trace[: evidence.parting.position + 1]
+    begun = {each.activity for each in before if isinstance(each, ActivityStarted)}
+    return any(
+        each.activity in begun and _STRICT_XPATH.search(each.reason)
+        for _, each in _only_in(evidence.ode, evidence.embedded)[:1]
+    )
+
+
+def _several_starts(evidence: Evidence) -> bool:
+    """Once an instance has been given a message at a second start activity."""
+    taken: dict[int, set[object]] = {}
+    activities = (each for process in evidence.composition.processes.values() for each in process.scope.walk())
+    starts = {each.ref for each in activities if isinstance(each, model.Receive | model.Pick) and each.create_instance}
+    for event in evidence.embedded.trace[: evidence.parting.position + 1]:
+        if isinstance(event, MessageExchanged) and event.role == "receive" and event.activity in starts:
+            taken.setdefault(event.instance, set()).add(event.activity)
+    return any(len(each) > 1 for each in taken.values())
+
+
+def _completion_condition(evidence: Evidence) -> bool:
+    loops = (
+        (each for each in evidence.process.scope.walk() if isinstance(each, model.ForEach)) if evidence.process else ()
+    )
+    return not evidence.parting.differences and any(
+        inner.ref == evidence.parting.activity
+        for loop in loops
+        if loop.branches and (loop.parallel or loop.successful_only)
+        for inner in loop.walk()
+    )
+
+
+DEVIATIONS = (
+    Deviation("ODE has its own clock and instance numbers", _own_value, decides=False),
+    Deviation("ODE adds metadata to an endpoint reference", _endpoint_metadata, decides=False),
+    Deviation("ODE omits some of the standard's checks", _fault_not_thrown),
+    Deviation("ODE's XPath is stricter about types, and lacks other vendors' functions", _strict_expression),
+    Deviation("ODE mishandles several start activities", _several_starts),
+    Deviation("ODE counts the branches of a completion condition otherwise", _completion_condition),
+)
+
+#: By what the error says.
+BREAKDOWNS = {
+    r"undeclared variable \"null\"|InvokeNoInputMessage|OutputVariableMustBe": "ODE refuses fromParts and toParts",
+    r"AliasUndeclaredMessage": "ODE refuses a property alias for an element or a type",
+    r"MessageVariableRequired": "ODE refuses an element variable in place of a message",
+    r"must be defined with 'element=QName'": "ODE refuses a fault whose part has a type",
+    r"NumberFormatException": "ODE crashes on a numeric variable that holds no number",
+    r"DOM Level 3 Not implemented": "ODE crashes on a property of deploy.xml that is plain text",
+    r"BpelRuntimeContextImpl\.reply": "ODE crashes in place of missingRequest",
+    r"MessageRouteDAOImpl|No ENTRY for RESPONSE CHANNEL": "ODE crashes when two receives wait for one operation",
+}

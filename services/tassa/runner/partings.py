@@ -55,7 +55,7 @@ def partings(embedded: Sequence[TraceEvent], ode: Sequence[TraceEvent], composit
             if mine and other:
                 found += _between(mine, other, lanes)
             else:
-                counts = (f"{len(each[process])} of them" for each in (ours, theirs))
+                counts = f"{len(ours[process])} of them", f"{len(theirs[process])} of them"
                 found.append(Parting(mine[0][0] if mine else len(embedded), f"the instances of {process}", *counts))
     return sorted(found, key=lambda each: each.position)
 
@@ -72,7 +72,9 @@ def message_differences(embedded: str, ode: str) -> tuple[Difference, ...]:
 def _lanes(activity: model.Activity, lane: _Lane) -> Iterator[tuple[ActivityRef, _Lane]]:
     if activity.ref:
         yield activity.ref, lane
-    handlers = [each.body for each in (*activity.events, *activity.alarms)] if isinstance(activity, model.Scope) else []  # type: ignore[attr-defined]
+    handlers = []
+    if isinstance(activity, model.Scope):
+        handlers = [each.body for each in activity.events] + [each.body for each in activity.alarms]
     for index, child in enumerate(activity.children):
         overlaps = child in handlers or (isinstance(activity, model.ForEach) and activity.parallel)
         forks = overlaps or isinstance(activity, model.Flow)
@@ -113,19 +115,22 @@ def _between(ours: list[_Told], theirs: list[_Told], lanes: dict[ActivityRef, _L
         may_be_shorter = any(fork in cut_short for fork, _ in key[0].forks)
         pairs = zip(mine[key], other[key], strict=False) if may_be_shorter else zip_longest(mine[key], other[key])
         for first, second in pairs:
-            if parting := _parting(
-                first[0] if first else _after(mine[key], end), first and first[1], second and second[1]
-            ):
+            position = first[0] if first else _stopped(ours, mine[key], end)
+            if parting := _parting(position, first and first[1], second and second[1]):
                 yield parting
-                break
+                if not parting.differences:
+                    break
     endings = [next((event for _, event in each if isinstance(event, InstanceEnded)), None) for each in (ours, theirs)]
     if _ending(endings[0]) != _ending(endings[1]):
         activity = next((each.activity for each in endings if each and each.activity), None)
-        yield Parting(end, "how the instance ends", *(_ending(each, why=True) for each in endings), activity)  # type: ignore[call-arg]
+        told = _ending(endings[0], why=True), _ending(endings[1], why=True)
+        yield Parting(end, "how the instance ends", *told, activity)
 
 
-def _after(told: Sequence[_Told], otherwise: int) -> int:
-    return told[-1][0] + 1 if told else otherwise
+def _stopped(instance: Sequence[_Told], lane: Sequence[_Told], end: int) -> int:
+    """Where a lane came to an early end: at the first fault after its last event, if there is one."""
+    last = lane[-1][0] if lane else -1
+    return next((at for at, event in instance if at > last and isinstance(event, FaultThrown)), end)
 
 
 def _by_lane(told: Sequence[_Told], lanes: dict[ActivityRef, _Lane]) -> defaultdict[tuple[_Lane, object], list[_Told]]:
@@ -161,8 +166,8 @@ def _parting(position: int, ours: TraceEvent | None, theirs: TraceEvent | None) 
         what = f"the {noun} of {either.partner_link}.{either.operation} at {_named(either.activity)}"
         if not (isinstance(ours, MessageExchanged) and isinstance(theirs, MessageExchanged)):
             return Parting(
-                position, what, *("sent" if each else "not sent" for each in (ours, theirs)), either.activity
-            )  # type: ignore[call-arg]
+                position, what, "sent" if ours else "not sent", "sent" if theirs else "not sent", either.activity
+            )
         if differences := message_differences(ours.body, theirs.body):
             return Parting(position, what, ours.body, theirs.body, either.activity, differences)
         return None

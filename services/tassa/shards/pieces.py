@@ -88,20 +88,24 @@ def run_pieces(
     project = setting.project()
     with ExitStack() as closing:
 
-        def results(engine: Engine) -> Iterator[CaseResult]:
+        def runner_on(engine: Engine) -> Runner:
             closing.callback(engine.close)
-            runner = closing.enter_context(Runner(project, engine, transport, setting.seed))
+            return closing.enter_context(Runner(project, engine, transport, setting.seed))
+
+        def results(engine: Engine) -> Iterator[CaseResult]:
+            runner = runner_on(engine)
             return (result for batch in pieces.onwards(first) for result in runner.run(batch))
 
         if setting.engine == "embedded":
             yield from results(EmbeddedEngine())
             return
         from tassa.engines.ode.engine import OdeEngine
-        from tassa.runner.comparison import compare
+        from tassa.runner.comparison import run_on_both
 
         if setting.engine == "ode":
             yield from results(OdeEngine(ode_url))
             return
         # Case by case, so that the parent knows which case a live call belongs to.
-        for embedded, ode in zip(results(EmbeddedEngine()), results(OdeEngine(ode_url)), strict=True):
-            yield compare(embedded, ode, project.composition)
+        embedded, ode = runner_on(EmbeddedEngine()), runner_on(OdeEngine(ode_url))
+        for batch in pieces.onwards(first):
+            yield from run_on_both(embedded, ode, batch)

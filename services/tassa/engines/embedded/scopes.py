@@ -41,8 +41,6 @@ class CompiledScope:
         self._catches = {catch: program.step(catch.body) for catch in scope.catches}
         self._compensation = program.step(scope.compensation) if scope.compensation else _compensate_all
         self._termination = program.step(scope.termination) if scope.termination else _compensate_all
-        if Quirk.NO_TERMINATION_HANDLERS in program.quirks:
-            self._termination = lambda handler: _compensate([], handler)
         self._exits_on_fault = scope.exit_on_standard_fault and Quirk.NO_EXIT_ON_FAULT not in program.quirks
         self._leaving = program.leaving(*scope.children)
         self._isolator = Isolator(scope, program) if scope.isolated else None

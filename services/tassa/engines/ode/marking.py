@@ -113,7 +113,11 @@ class _Marking:
             (*earlier, *self._before[activity]),
             Mark(Sign.STARTED, activity, None, self._fixed.get(activity)),
         )
-        element.set("name", self._name(started) if links else self._name(*earlier, started))
+        name = self._name(started) if links else self._name(*earlier, started)
+        # ODE leaves out what it does not know, and the marks with it.
+        dropped = isinstance(activity, model.Validate | model.Extension)
+        if not dropped:
+            element.set("name", name)
         last: Marks = ()
         for child in activity.children:
             last = self.place(child, last, followed=isinstance(activity, model.Sequence))
@@ -129,6 +133,8 @@ class _Marking:
             before, after = self._carry_links(activity, done)
             before, done = self._empty(*earlier) + before, (Mark(Sign.PASSED, activity),) if activity.targets else ()
         done = (*done, *self._after[activity])
+        if dropped:
+            before, after = before + opening("sequence") + tag("empty", name=name), closing("sequence") + after
         if followed:
             surround(element, before, after)
             return done

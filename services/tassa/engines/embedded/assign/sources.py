@@ -50,9 +50,16 @@ def compile_source(copy: Copy, program: Program) -> Select:
         and _is_converted(copy.source, program)
     ):
         converted = compile_value(copy.source, program)
-        if copy.source.language == XPATH_2:
-            return lambda frame: _items(converted(frame))
-        return lambda frame: _items(as_java_writes(converted(frame)))
+        if copy.source.language != XPATH_2:
+            return lambda frame: _items(as_java_writes(converted(frame)))
+        # Saxon is given the text itself where that is no number.
+        as_written = _standard_source(copy, program)
+        return lambda frame: items if (items := _items(converted(frame))) != ["NaN"] else as_written(frame)
+    return _standard_source(copy, program)
+
+
+def _standard_source(copy: Copy, program: Program) -> Select:
+    assert copy.source
     match spec := plain(copy.source, program):
         case LiteralSpec(value):
             return lambda frame: [value]
