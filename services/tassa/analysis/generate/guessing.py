@@ -12,13 +12,15 @@ from tassa.contracts.fields import Path
 from tassa.contracts.xsd.facets import is_valid
 
 _MOST_EDGES, _MOST_WORDS, _MOST_INVALID = 40, 30, 8
+#: What a process may need where its schema says only `string`.
+_FORMS = ("http://example.com/a/", "2030-05-17T09:30:00Z", "true")
 
 
 def guess(run: Run, process: Process) -> Strategy:
     scenario = run.scenario
     words = (
         Change(scenario.put(field.path, text), "other-values")
-        for text in texts_to_try(process)
+        for text in (*texts_to_try(process), *_FORMS)
         for field in run.fields
         if field.type and field.value != text and is_valid(field.type, text)
     )

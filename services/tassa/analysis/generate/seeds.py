@@ -10,11 +10,14 @@ from tassa.analysis.probing.observations import Observation
 from tassa.analysis.probing.scenarios import Scenario, literal
 from tassa.analysis.starting.drafts import Drafting
 from tassa.analysis.starting.first_tests import draftings
-from tassa.bpel.activities import Interaction
+from tassa.bpel.activities import Activity, Assign, Interaction
 from tassa.bpel.composition import Composition
+from tassa.bpel.declarations import Expression
 from tassa.bpel.process import Process
+from tassa.bpel.support import unsupported_in
 from tassa.contracts.fields import Data
 from tassa.contracts.messages import Message
+from tassa.xml.nodes import prefixes_at
 
 
 def mocked(drafting: Drafting, template: list[Data]) -> Scenario:
@@ -55,7 +58,20 @@ def with_answers(bench: Bench, scenario: Scenario, seen: Observation) -> Scenari
 
 def stand_ins(composition: Composition, process: Process) -> list[Data]:
     """Steps that pass over what TASSA does not run."""
-    return [{"isolate": selector(composition, process, each)} for each in process.walk() if each.unsupported]
+    return [{"isolate": selector(composition, process, each)} for each in not_run(process)]
+
+
+def not_run(process: Process) -> list[Activity]:
+    def is_foreign(source: object) -> bool:
+        return isinstance(source, Expression) and bool(
+            unsupported_in(source.text, prefixes_at(source.element), source.language)
+        )
+
+    return [
+        each
+        for each in process.walk()
+        if each.unsupported or (isinstance(each, Assign) and any(is_foreign(copy.source) for copy in each.copies))
+    ]
 
 
 def starts_of(process: Process) -> list[Interaction]:

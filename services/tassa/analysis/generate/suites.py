@@ -9,7 +9,7 @@ from tassa.analysis.generate.pinning import MOST_CASES, pinned
 from tassa.analysis.generate.results import GeneratedTest
 from tassa.analysis.generate.runs import UNHEALTHY, USELESS, Run
 from tassa.analysis.generate.search import Search
-from tassa.analysis.generate.seeds import stand_ins
+from tassa.analysis.generate.seeds import not_run
 from tassa.analysis.probing.bench import Bench, Spent
 from tassa.analysis.probing.observations import Observation
 from tassa.analysis.probing.scenarios import Scenario, steps_in
@@ -50,7 +50,7 @@ def suite_for(bench: Bench, process: Process, taken: set[str]) -> tuple[list[Gen
                 seen,
             )
         )
-    return tests, list(_notes(bench, process, search, bool(tests), is_spent))
+    return tests, list(_notes(process, search, bool(tests), is_spent))
 
 
 def entry_text(name: str, test: dict[str, Data]) -> str:
@@ -106,13 +106,12 @@ def _marked(test: Scenario) -> Scenario:
     return test
 
 
-def _notes(bench: Bench, process: Process, search: Search, has_tests: bool, is_spent: bool) -> Iterator[str]:
+def _notes(process: Process, search: Search, has_tests: bool, is_spent: bool) -> Iterator[str]:
     if not process.starts:
         yield f"{process.name} has no start activity"
     elif not has_tests and search.first:
         yield f"no test of {process.name} passes: {search.first[0].seen.result.reason.removeprefix('generated: ')}"
-    if has_tests and stand_ins(bench.project.composition, process):
-        skipped = ", ".join(each.ref.label for each in process.walk() if each.unsupported and each.ref)
+    if has_tests and (skipped := ", ".join(each.ref.label for each in not_run(process) if each.ref)):
         yield f"the tests of {process.name} pass over what TASSA does not run: {skipped}"
     if is_spent:
         yield f"the search of {process.name} ended with its budget; a larger --budget may reach more"

@@ -119,6 +119,9 @@ def _within(items: list[Token | _Group], paths: tuple[str, ...], negated: bool) 
         if not marks and (function in ("not", "boolean") or (isinstance(first, _Group) and len(term) == 1)):
             yield from _within(inner, paths, negated != (function == "not"))
             continue
+        if marks and (truth := _truth_tested(term, marks[-1])) is not None:
+            yield from _within(term[: marks[-1]], paths, negated != (not truth))
+            continue
         if marks:
             left, operator, right = _text(term[: marks[-1]]), _text([term[marks[-1]]]), _text(term[marks[-1] + 1 :])
             yield Comparison(_text(term), left, _OPERATORS[operator], right, paths, negated)
@@ -127,6 +130,14 @@ def _within(items: list[Token | _Group], paths: tuple[str, ...], negated: bool) 
         elif not _is(first, "number") and not (isinstance(term[-1], _Group) and term[-1].opener == "["):
             yield Comparison(_text(term), _text(term), "is", "'true'", paths, negated)
         yield from _in_predicates(term, paths, negated)
+
+
+def _truth_tested(term: list[Token | _Group], mark: int) -> bool | None:
+    """For `X = true()` and its like, the truth that X itself must have."""
+    left, operator, right = term[:mark], _text([term[mark]]), _text(term[mark + 1 :])
+    is_test = len(left) == 2 and isinstance(left[0], Token) and left[0].text in _TEXT_TESTS
+    truth = {"true()": True, "false()": False, **({"'true'": True, '"true"': True} if is_test else {})}.get(right)
+    return None if truth is None or operator not in ("=", "!=") else truth == (operator == "=")
 
 
 def _in_predicates(items: list[Token | _Group], paths: tuple[str, ...], negated: bool) -> Iterator[Comparison]:
