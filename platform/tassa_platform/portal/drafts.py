@@ -6,9 +6,11 @@ A key that the page has no input for, or whose value an input would change, trav
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count, takewhile
 
 from tassa.contracts.fields import Data
 from tassa.errors import InputError
+from tassa.project.payloads import GENERATED
 from tassa_platform.portal import message_forms
 from tassa_platform.portal.jobs.fields import Field
 from tassa_platform.portal.jobs.survey import EXCHANGES, Operation
@@ -21,6 +23,8 @@ TEST_LINES = ("description", "template", "known_defect", "data")
 STEP_LINES = {
     "call": ("call", "expect_fault", "within", "expect_timeout", "xpath"),
     "await": ("await", "fault", "within", "expect_timeout", "xpath"),
+    "mock": ("mock", "fault", "after", "times", "xpath"),
+    "callback": ("operation", "after"),
     "variable": ("variable", "xpath", "expect"),
     "path": ("activity", "count", "activities", "state"),
     "expression": ("assert",),
@@ -74,7 +78,10 @@ class MessageDraft:
 
 @dataclass
 class StepDraft:
-    """`kind` is one of `STEP_LINES`, or `other`. `lines` are the keys that are edited as text."""
+    """A step, a mock's rule or its callback. `kind` is one of `STEP_LINES`, or `other`.
+
+    `lines` are the keys that are edited as text. A rule has its mock's target among them, as if it were a step.
+    """
 
     kind: str
     lines: dict[str, str] = field(default_factory=dict)
@@ -82,15 +89,26 @@ class StepDraft:
     kept: dict[str, Data] = field(default_factory=dict)
     operation: Operation | None = None
     trial: Trial | None = None
+    callback: "StepDraft | None" = None
+
+    @classmethod
+    def exchange(cls, kind: str, value: Mapping[str, Data], operation: Operation) -> "StepDraft":
+        kept = dict(value)
+        if kind == "mock" and kept.get("reply") == GENERATED:
+            del kept["reply"]
+        taken = {key: MessageDraft.taken_from(kept, key, fields) for key, fields in operation.messages.items()}
+        messages = {key: each for key, each in taken.items() if each}
+        draft = cls(kind, _take_lines(kept, STEP_LINES[kind]), messages, kept, operation)
+        if isinstance(given := kept.get("callback"), dict) and given.get("operation") in operation.callbacks:
+            draft.call_back(kept.pop("callback"))
+        return draft
 
     @classmethod
     def of(cls, value: Mapping[str, Data], operations: Operations) -> "StepDraft":
         kept = dict(value)
         for kind, target in targets_of(value):
             if operation := operations[kind].get(target):
-                taken = {key: MessageDraft.taken_from(kept, key, fields) for key, fields in operation.messages.items()}
-                messages = {key: each for key, each in taken.items() if each}
-                return cls(kind, _take_lines(kept, STEP_LINES[kind]), messages, kept, operation)
+                return cls.exchange(kind, value, operation)
         if isinstance(kept.get("assert"), dict):
             for kind in _SUBJECTS:
                 subject = dict(kept["assert"])
@@ -107,27 +125,34 @@ class StepDraft:
         lines = _read_lines(posted, name, STEP_LINES.get(kind, ()))
         if kind not in EXCHANGES:
             return cls(kind if lines else "other", lines, kept=kept)
-        if not (operation := operations[kind].get(lines[kind])):
+        if not (operation := operations.get(kind, {}).get(lines[STEP_LINES[kind][0]])):
             raise InputError("the form is damaged; load the page again")
         given = {key: MessageDraft.read(posted, f"{name}.{key}", fields) for key, fields in operation.messages.items()}
-        return cls(kind, lines, {key: each for key, each in given.items() if each}, kept, operation)
+        draft = cls(kind, lines, {key: each for key, each in given.items() if each}, kept, operation)
+        if f"{name}c.kind" in posted:
+            draft.callback = cls.read(posted, f"{name}c", {"callback": operation.callbacks})
+        return draft
 
-    @property
-    def target(self) -> str:
-        return self.lines.get(self.kind, "")
+    def call_back(self, value: Mapping[str, Data]) -> None:
+        if self.operation and (operation := self.operation.callbacks.get(value["operation"])):
+            self.callback = self.exchange("callback", value, operation)
 
     @property
     def expected(self) -> str:
         return "Expected output" if self.kind == "call" else "Expected message"
 
     def value(self) -> dict[str, Data]:
-        given: dict[str, Data] = {self.kind: self.target} if self.kind in EXCHANGES else {}
+        given: dict[str, Data] = {key: self.lines[key] for key in STEP_LINES[self.kind][:1]} if self.operation else {}
         given |= {key: message.value for key, message in self.messages.items()} | self.lines
         for key in _LISTS & given.keys():
             items = [line.strip() for line in given[key].split("\n") if line.strip()]
             given[key] = items[0] if key == "xpath" and len(items) == 1 else items
         # A step that was left blank keeps its kind, so that saving it says what it lacks.
         given = {key: each for key, each in given.items() if each or key in ("assert", "wait")}
+        if self.kind == "mock" and "reply" in self.messages and not {"reply", "fault"} & {*given, *self.kept}:
+            given["reply"] = GENERATED
+        if self.callback:
+            given["callback"] = self.callback.value()
         return ({"assert": given} if self.kind in _SUBJECTS else given) | self.kept
 
 
@@ -138,22 +163,32 @@ class TestDraft:
     lines: dict[str, str]
     steps: list[StepDraft]
     kept: dict[str, Data]
+    rules: list[StepDraft] = field(default_factory=list)
 
     @classmethod
     def of(cls, value: Mapping[str, Data], operations: Operations) -> "TestDraft":
         kept = dict(value)
         steps = [StepDraft.of(step, operations) for step in kept.pop("steps", None) or ()]
-        return cls(_take_lines(kept, TEST_LINES), steps, kept)
+        rules = [StepDraft.of(rule, operations) for rule in rules_of(kept)]
+        if not all(rule.kind == "mock" for rule in rules):
+            rules = []
+        elif rules:
+            del kept["mocks"]
+        return cls(_take_lines(kept, TEST_LINES), steps, kept, rules)
 
     @classmethod
     def read(cls, posted: Posted, operations: Operations) -> "TestDraft":
-        steps: list[StepDraft] = []
-        while f"s{len(steps)}.kind" in posted:
-            steps.append(StepDraft.read(posted, f"s{len(steps)}", operations))
-        return cls(_read_lines(posted, "test", TEST_LINES), steps, _kept(posted, "test.kept"))
+        def numbered(letter: str) -> list[StepDraft]:
+            names = takewhile(lambda name: f"{name}.kind" in posted, (f"{letter}{number}" for number in count()))
+            return [StepDraft.read(posted, name, operations) for name in names]
+
+        return cls(_read_lines(posted, "test", TEST_LINES), numbered("s"), _kept(posted, "test.kept"), numbered("m"))
 
     def value(self) -> dict[str, Data]:
-        given = self.lines | {"steps": [step.value() for step in self.steps]}
+        mocks: dict[str, list[Data]] = {}
+        for rule in (each.value() for each in self.rules):
+            mocks.setdefault(rule.pop("mock", ""), []).append(rule)
+        given = self.lines | {"mocks": mocks, "steps": [step.value() for step in self.steps]}
         return {key: each for key, each in given.items() if each} | self.kept
 
 
@@ -161,6 +196,14 @@ def typed_text(posted: Posted, name: str) -> str:
     """A browser sends every line end as CRLF. Text that is only white space counts as none."""
     text = posted.get(name, "").replace("\r\n", "\n")
     return text if text.strip() else ""
+
+
+def rules_of(test: Mapping[str, Data]) -> list[dict[str, Data]]:
+    """Each with its target under `mock`. There are none unless every mock is a list with a rule in it."""
+    mocks = test.get("mocks") or {}
+    if not all(rules and isinstance(rules, list) and None not in rules for rules in mocks.values()):
+        return []
+    return [{"mock": target, **rule} for target, rules in mocks.items() for rule in rules]
 
 
 def targets_of(step: Mapping[str, Data]) -> list[tuple[str, str]]:

@@ -102,6 +102,39 @@ def test_a_story_with_a_callback_a_wait_and_assertions_on_its_path_is_written_in
     assert [(case.name, case.verdict) for case in ran(member, project).cases.all()] == [("held[1]", "pass")]
 
 
+def test_a_partner_that_answers_and_then_calls_back_is_mocked_in_forms(member, visit):
+    callback = '<receive name="told" partnerLink="stock" operation="ready" variable="order"/>'
+    files = shop(HOLD + callback)
+    notice = '<portType name="Notice"><operation name="ready"><input message="t:order"/></operation></portType>'
+    role = '<plnk:role name="stock" portType="t:Stock"/>'
+    wsdl = files["shop.wsdl"].decode().replace('<portType name="Shop">', f'{notice}<portType name="Shop">')
+    files["shop.wsdl"] = wsdl.replace(role, f'{role}<plnk:role name="told" portType="t:Notice"/>').encode()
+    files["shop.bpel"] = files["shop.bpel"].replace(b'partnerRole="stock"', b'partnerRole="stock" myRole="told"')
+    project = create_project(member.actor, "shop", files)
+    page = visit(project, "tests/edit/").fill({"Name": "late", "item": "tea", "count": "2", "s0.expect.1-0": "7"})
+    page = page.fill({"Step to add": "mock:stock.hold"}).press("Add the step").press("Add a callback")
+    page.fill({"m0.when.0-0": "tea", "m0c.with.0-0": "${request.item}", "m0c.with.1-0": "7", "Call back after": "3s"})
+
+    page = page.press("Write XML", 2).press("Use the form").press("Save").press("Save")
+
+    sent = {"operation": "ready", "with": {"item": "${request.item}", "count": "7"}, "after": "3s"}
+    rule = {"when": {"item": "tea"}, "reply": "generated", "callback": sent}
+    assert entry(project, "late")["mocks"] == {"stock.hold": [rule]}
+    assert project.revisions.count() == 2
+    assert ran(member, project).cases.get().verdict == "pass"
+    page.press("Remove the callback").press("Save")
+    assert "callback" not in entry(project, "late")["mocks"]["stock.hold"][0]
+
+
+def test_a_mock_that_must_never_be_called_survives_an_edit(member, visit):
+    written = b"tests:\n  t:\n    mocks: {stock.hold: []}\n    steps: [{wait: 1s}]\n"
+    project = create_project(member.actor, "shop", shop(HOLD) | {"tassa.yaml": written})
+
+    visit(project, "tests/edit/?name=t").fill({"Time": "2s"}).press("Save")
+
+    assert entry(project, "t") == {"mocks": {"stock.hold": []}, "steps": [{"wait": "2s"}]}
+
+
 @pytest.mark.parametrize("kind", ["wait", "path", "expression"])
 def test_a_step_that_is_left_blank_is_refused(greeter, visit, kind):
     page = visit(greeter, "tests/edit/?name=greets").fill({"Step to add": kind}).press("Add the step").press("Save")
@@ -158,6 +191,19 @@ def test_an_accepted_response_passes_even_if_it_looks_like_an_expression(member,
 
     assert page.field("text", 1).value == "Hello $${x}"
     assert ran(member, greeter).cases.get().verdict == "pass"
+
+
+def test_an_accepted_response_passes_even_if_it_breaks_its_schema(member):
+    odd = '<assign><copy><from><literal><t:order><size xmlns="">9</size></t:order></literal></from>'
+    written = b"tests: {t: {steps: [{call: Shop.place, with: {item: tea, count: 1}, expect: {item: tea}}]}}"
+    files = shop(f"{odd}<to>$order.body</to></copy></assign>") | {"tassa.yaml": written}
+    project = create_project(member.actor, "shop", files)
+    run = ran(member, project)
+    assert run.cases.get().verdict == "fail"
+
+    Page.at(member.browser, f"/t/acme/runs/{run.pk}/cases/0/").press("Accept this response as expected")
+
+    assert ran(member, project).cases.get().verdict == "pass"
 
 
 def test_accepting_does_not_undo_a_later_edit(member, greeter):

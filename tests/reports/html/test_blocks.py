@@ -50,8 +50,14 @@ def test_bars_stack_in_proportion():
 
 
 def test_a_line_breaks_where_there_is_no_value_and_an_empty_chart_has_axes():
-    assert parsed(charts.lines("abcd", {"ms": [1, 2, None, 4]}, title="t")).xpath("//path/@d")[0].count("M") == 2
+    chart = parsed(charts.lines("abcd", {"ms": [1, 2, None, 4]}, title="t"))
+    assert chart.xpath("//line[contains(@class, 'trend')]/@x2") == [chart.xpath("//circle/@cx")[1]]
     assert parsed(charts.lines([], {}, title="t")).xpath("//line")
+
+
+def test_a_tiny_cost_is_written_without_an_exponent():
+    chart = parsed(charts.bars(["a"], {"cost": [Decimal("0.00005")]}, title="t"))
+    assert chart.xpath("//text[@class='value']/text()") == ["0", "0.00002", "0.00004", "0.00006"]
 
 
 def test_the_blocks_of_a_report_keep_text_as_text():

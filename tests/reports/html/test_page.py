@@ -86,7 +86,7 @@ def test_a_requirement_is_under_its_parent_and_traces_to_step_and_operation(repo
         "2 Other not tested",
         "1 Orders fail",
         "1.1 Counts them fail differs › tassa.yaml:6 › Shop.place fail",
-    ]  # noqa: RUF001
+    ]
     assert report.xpath("//section[header/h2='Requirements']//a/@href") == [f"#{case(report, 'differs').get('id')}"]
 
 

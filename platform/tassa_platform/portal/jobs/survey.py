@@ -23,19 +23,24 @@ from tassa_platform.portal.jobs.fields import Field, form_fields
 from tassa_platform.portal.jobs.xml_text import message_xml
 
 TYPED = Place("the form")
-#: The kinds of step that have a target, each with its keys for the request and for the reply.
-EXCHANGES = {"call": ("with", "expect"), "await": ("expect", "reply")}
+#: What has a target, with its keys for the request and for the reply.
+EXCHANGES = {"call": ("with", "expect"), "await": ("expect", "reply"), "mock": ("when", "reply"), "callback": ("with",)}
 
 
 class Operation(Struct, frozen=True):
-    """`messages` are by the keys of a step that hold them. One with no fields is written as text."""
+    """`messages` are by the keys that hold them, and one with no fields is written as text.
 
+    `callbacks` are what a mock may send to the instance that called it, by name.
+    """
+
+    label: str
     messages: dict[str, tuple[Field, ...]]
     faults: tuple[str, ...]
+    callbacks: dict[str, "Operation"]
 
 
 class Survey(Struct, frozen=True):
-    """`targets` are all that a test can `call` or `await`, the likeliest first. `operations` has those asked for.
+    """`targets` are all that a test can call, await or mock, the likeliest first. `operations` has those asked for.
 
     `story` is the SVG of the test's sequence diagram, if it is more than one call.
     """
@@ -52,7 +57,8 @@ def survey(files: Files, wanted: Collection[tuple[str, str]], test: str) -> Surv
     """`wanted` are kinds of step, each with its target. One that names nothing is left out."""
     project = load_project(files)
     processes = sorted(project.composition.processes.values(), key=lambda process: -len(process.activities))
-    targets = {"call": _once(_called(project, processes)), "await": _once(_awaited(project, processes))}
+    played = _once(_played(project, processes))
+    targets = {"call": _once(_called(project, processes)), "await": played, "mock": played}
     operations: dict[str, dict[str, Operation]] = {kind: {} for kind in EXCHANGES}
     for kind, label in {*wanted, *(("call", label) for label in targets["call"][:1])}:
         with suppress(InputError):
@@ -80,7 +86,7 @@ def as_mapping(files: Files, kind: str, target: str, key: str, text: str) -> dic
 
 
 def shape_of(project: Project, kind: str, target: str, key: str) -> Shape:
-    """That of the message under a key of a `call` or an `await`."""
+    """That of the message under a key of one of the `EXCHANGES`."""
     if shape := _shapes(_target(project, kind, target), kind).get(key):
         return shape
     raise InputError(f"{target} is one-way, so it has no reply")
@@ -88,11 +94,11 @@ def shape_of(project: Project, kind: str, target: str, key: str) -> Shape:
 
 def _target(project: Project, kind: str, label: str) -> Target:
     node = Node(label, TYPED)
-    return project.targets.called(node) if kind == "call" else project.targets.played(node, label)
+    return project.targets.called(node) if kind in ("call", "callback") else project.targets.played(node, label)
 
 
 def _shapes(target: Target, kind: str) -> dict[str, Shape]:
-    shapes = zip(EXCHANGES[kind], (target.operation.request, target.operation.reply), strict=True)
+    shapes = zip(EXCHANGES[kind], (target.operation.request, target.operation.reply), strict=False)
     return {key: shape for key, shape in shapes if shape}
 
 
@@ -102,7 +108,18 @@ def _operation(project: Project, kind: str, label: str) -> Operation:
         key: form_fields(shape) if isinstance(shape, MessageShape) else ()
         for key, shape in _shapes(target, kind).items()
     }
-    return Operation(messages, tuple(map(local_name, target.operation.faults)))
+    callbacks = dict(_callbacks(project, target)) if kind == "mock" else {}
+    return Operation(label, messages, tuple(map(local_name, target.operation.faults)), callbacks)
+
+
+def _callbacks(project: Project, mocked: Target) -> Iterator[tuple[str, Operation]]:
+    """What the caller receives once it has started, on the mock's own partner link first."""
+    callers = sorted((process, link) for process, link, _ in mocked.channels if process and not mocked.entry)
+    for name, link in callers[:1]:
+        process = project.composition.processes[name]
+        for message in sorted(process.inbound, key=lambda each: each.link.name != link):
+            if message not in process.starts:
+                yield message.operation.name, _operation(project, "callback", f"{name}.{message.operation.name}")
 
 
 def _called(project: Project, processes: Sequence[Process]) -> Iterator[str]:
@@ -112,7 +129,7 @@ def _called(project: Project, processes: Sequence[Process]) -> Iterator[str]:
         yield from (f"{name}.{operation}" for operation in entry.service.operations)
 
 
-def _awaited(project: Project, processes: Sequence[Process]) -> Iterator[str]:
+def _played(project: Project, processes: Sequence[Process]) -> Iterator[str]:
     for process in processes:
         for invoke in process.invokes:
             label = f"{invoke.partner}.{invoke.request.operation.name}"

@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from random import Random
 from typing import Literal
 
 from msgspec import Struct
 
+from tassa.adapters.protocol import Shape
 from tassa.contracts.fields import Data
 from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.wsdl import Part
@@ -107,9 +109,19 @@ def accepting(files: Files, test: str, steps: Sequence[StepResult]) -> dict[str,
     if call.fault:
         found[0]["expect_fault"] = call.fault
     else:
-        shape = shape_of(project, "call", call.target, "expect")
-        found[0]["expect"] = _literal(shape.data(shape.build(call.response)) or call.response)
+        found[0]["expect"] = _literal(_expectation(shape_of(project, "call", call.target, "expect"), call.response))
     return value  # type: ignore[no-any-return]
+
+
+def _expectation(shape: Shape, response: str) -> Data:
+    """As a mapping if that matches the response, which it may not where the response breaks its schema."""
+    message = shape.build(response)
+    with suppress(InputError):
+        if fields := shape.data(message):
+            shape.check(fields)
+            if not shape.differences(fields, message):
+                return fields
+    return response
 
 
 def _literal(value: Data) -> Data:

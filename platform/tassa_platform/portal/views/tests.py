@@ -1,6 +1,7 @@
 """The second layer: the list of tests, the editor of one, and sets."""
 
 import re
+from functools import partial
 from typing import Any, get_args
 from uuid import UUID
 
@@ -18,7 +19,7 @@ from tassa.events.trace import State
 from tassa.files import Files
 from tassa.runner.planning import Selection
 from tassa.shards.confinement import confined
-from tassa_platform.portal.drafts import STEP_LINES, StepDraft, TestDraft, targets_of
+from tassa_platform.portal.drafts import STEP_LINES, StepDraft, TestDraft, rules_of, targets_of
 from tassa_platform.portal.jobs.survey import EXCHANGES, Survey, as_mapping, as_xml, survey
 from tassa_platform.portal.jobs.trials import Trial, accepting, try_assertion
 from tassa_platform.portal.pages import Visit, reported_on, tenant_page
@@ -33,7 +34,7 @@ from tassa_platform.runs.models import Kind, StoredCase
 from tassa_platform.runs.packing import column_text
 from tassa_platform.tenants.models import Role
 
-_STEP_ACTION = re.compile(r"(\w+):s([0-9]{1,5})(?:\.(with|expect|reply))?")
+_STEP_ACTION = re.compile(r"(\w+):([sm])([0-9]{1,5})(c)?(?:\.(\w+))?")
 _RUNS_SEARCHED = 20
 
 
@@ -67,7 +68,8 @@ def edit_test(visit: Visit, pk: UUID) -> HttpResponse:
     if not visit.posted:
         entry = asked_for(visit, head, "tests")
         value = entry.value if entry else {"template": visit.request.GET.get("template", "")}
-        known = confined(survey, files, [each for step in value.get("steps") or () for each in targets_of(step)], name)
+        written = [*(value.get("steps") or ()), *rules_of(value)]
+        known = confined(survey, files, [each for step in written for each in targets_of(step)], name)
         draft = TestDraft.of(value, known.operations) if entry else _first_draft(value["template"], known)
     else:
         known = confined(survey, files, _posted_targets(posted), name)
@@ -151,16 +153,26 @@ def _edit(draft: TestDraft, action: str, posted: dict[str, str], known: Survey, 
     if action == "add-assert":
         draft.steps.append(StepDraft("variable"))
     elif action == "add" and kind in STEP_LINES:
-        draft.steps.append(StepDraft.of({kind: target}, known.operations) if kind in EXCHANGES else StepDraft(kind))
-    elif (match := _STEP_ACTION.fullmatch(action)) and int(match[2]) < len(draft.steps):
-        verb, step, key = match[1], draft.steps[int(match[2])], match[3]
-        if verb == "try" and step.kind == "variable":
-            step.trial = _trial(project, posted, step, files)
-        elif verb == "switch" and key in step.messages:
-            job = as_mapping if step.messages[key].is_text else as_xml
-            step.messages[key].switch(lambda value: confined(job, files, step.kind, step.target, key, value))
-        else:
-            _rearrange(draft.steps, verb, int(match[2]))
+        added = StepDraft.of({kind: target}, known.operations) if kind in EXCHANGES else StepDraft(kind)
+        (draft.rules if kind == "mock" else draft.steps).append(added)
+    elif match := _STEP_ACTION.fullmatch(action):
+        verb, letter, number, in_callback, key = match.groups()
+        steps = draft.rules if letter == "m" else draft.steps
+        for step in steps[int(number) :][:1]:
+            if verb == "try" and step.kind == "variable":
+                step.trial = _trial(project, posted, step, files)
+            elif verb == "switch":
+                _switch(step.callback if in_callback else step, key, files)
+            elif verb == "callback":
+                step.callback = None
+                step.call_back({"operation": posted.get(f"m{number}.answer", "")})
+        _rearrange(steps, verb, int(number))
+
+
+def _switch(step: StepDraft | None, key: str, files: Files) -> None:
+    if step and step.operation and key in step.messages:
+        job = as_mapping if step.messages[key].is_text else as_xml
+        step.messages[key].switch(partial(confined, job, files, step.kind, step.operation.label, key))
 
 
 def _rearrange(items: list[Any], verb: str, at: int) -> None:

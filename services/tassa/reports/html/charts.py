@@ -1,4 +1,7 @@
-"""Bar and line charts as SVG. A series takes its colour from its name, if that is a verdict, or else from its place."""
+"""Bar and line charts as SVG. A series takes its colour from its name, if that is a verdict, or else from its place.
+
+Widths are in per cent and heights in pixels, so that a chart fills any panel and its text keeps its size.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,8 +11,7 @@ from markupsafe import Markup
 
 Series = Mapping[str, Sequence[float | Decimal | None]]
 
-_WIDTH, _HEIGHT = 760, 220
-_LEFT, _RIGHT, _TOP, _BOTTOM = 60, 740, 12, 192
+_HEIGHT, _TOP, _BOTTOM = 220, 12, 192
 _MOST_LABELS = 7
 _TONES = {"pass": "pass", "fail": "fail", "error": "error", "inconclusive": "warn", "known defect": "known"}
 
@@ -18,7 +20,7 @@ def bars(labels: Sequence[str], series: Series, *, title: str, unit: str = "") -
     """One bar for each label, with the series stacked in it."""
     totals = [sum(float(values[index] or 0) for values in series.values()) for index in range(len(labels))]
     plot = _Plot(labels, max(totals, default=0), unit)
-    width = min(plot.step * 0.72, 40)
+    width = min(plot.step * 0.72, 6)
     below = [0.0] * len(labels)
     marks = []
     for tone, name, values in _toned(series):
@@ -26,9 +28,7 @@ def bars(labels: Sequence[str], series: Series, *, title: str, unit: str = "") -
             if value:
                 bottom, below[index] = plot.y(below[index]), below[index] + float(value)
                 top = plot.y(below[index])
-                box = (
-                    f'x="{plot.x(index) - width / 2:.1f}" y="{top:.1f}" width="{width:.1f}" height="{bottom - top:.1f}"'
-                )
+                box = f'x="{plot.x(index) - width / 2:.2f}%" y="{top:.1f}" width="{width:.2f}%" height="{bottom - top:.1f}"'
                 marks.append(Markup(f'<rect class="{tone}" {box}>') + plot.tip(index, name, value) + Markup("</rect>"))
     return plot.figure(title, series, marks)
 
@@ -39,15 +39,14 @@ def lines(labels: Sequence[str], series: Series, *, title: str, unit: str = "") 
     plot = _Plot(labels, highest, unit)
     marks = []
     for tone, name, values in _toned(series):
-        path, dots, pen = [], [], "M"
-        for index, value in enumerate(values):
-            if value is not None:
-                x, y = f"{plot.x(index):.1f}", f"{plot.y(float(value)):.1f}"
-                path.append(f"{pen}{x},{y}")
-                dot = Markup(f'<circle class="{tone}" cx="{x}" cy="{y}" r="{3 if len(labels) < 60 else 1.5}">')
-                dots.append(dot + plot.tip(index, name, value) + Markup("</circle>"))
-            pen = "M" if value is None else "L"
-        marks += [Markup(f'<path class="{tone}" d="{"".join(path)}"/>'), *dots]
+        given = {index: value for index, value in enumerate(values) if value is not None}
+        points = {index: (f"{plot.x(index):.2f}%", f"{plot.y(float(value)):.1f}") for index, value in given.items()}
+        for index, (x, y) in points.items():
+            if index + 1 in points:
+                segment = Markup('<line class="trend {}" x1="{}" y1="{}" x2="{}" y2="{}"/>')
+                marks.append(segment.format(tone, x, y, *points[index + 1]))
+            dot = Markup(f'<circle class="{tone}" cx="{x}" cy="{y}" r="{3.5 if len(labels) < 60 else 1.5}">')
+            marks.append(dot + plot.tip(index, name, given[index]) + Markup("</circle>"))
     return plot.figure(title, series, marks)
 
 
@@ -57,20 +56,20 @@ def _toned(series: Series) -> Iterator[tuple[str, str, Sequence[float | Decimal 
 
 
 def _number(value: float | Decimal) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{float(value):.4g}"
+    return f"{value:,.0f}" if abs(value) >= 1000 else format(Decimal(f"{float(value):.4g}"), "f")
 
 
 class _Plot:
     def __init__(self, labels: Sequence[str], highest: float, unit: str) -> None:
         self.labels, self.unit = labels, unit
-        self.step = (_RIGHT - _LEFT) / max(len(labels), 1)
+        self.step = 100 / max(len(labels), 1)
         rough = (highest or 4) / 4
         magnitude = 10 ** math.floor(math.log10(rough))
         self.tick = next(factor * magnitude for factor in (1, 2, 5, 10) if factor * magnitude >= rough)
         self.ticks = max(math.ceil(highest / self.tick), 1)
 
     def x(self, index: int) -> float:
-        return _LEFT + (index + 0.5) * self.step
+        return (index + 0.5) * self.step
 
     def y(self, value: float) -> float:
         return float(_BOTTOM - value / (self.tick * self.ticks) * (_BOTTOM - _TOP))
@@ -81,14 +80,16 @@ class _Plot:
     def axes(self) -> Iterator[Markup]:
         for value in (self.tick * count for count in range(self.ticks + 1)):
             y = self.y(value)
-            yield Markup(f'<line x1="{_LEFT}" x2="{_RIGHT}" y1="{y:.1f}" y2="{y:.1f}"/>')
-            yield Markup(f'<text class="value" x="{_LEFT - 8}" y="{y + 4:.1f}">{_number(value)}</text>')
+            yield Markup(f'<line x1="0" x2="100%" y1="{y:.1f}" y2="{y:.1f}"/>')
+            yield Markup(f'<text class="value" x="-8" y="{y + 4:.1f}">{_number(value)}</text>')
         for index in range(0, len(self.labels), max(math.ceil(len(self.labels) / _MOST_LABELS), 1)):
-            yield Markup('<text x="{:.1f}" y="{}">{}</text>').format(self.x(index), _BOTTOM + 18, self.labels[index])
+            yield Markup('<text class="label" x="{:.2f}%" y="{}">{}</text>').format(
+                self.x(index), _BOTTOM + 18, self.labels[index]
+            )
 
     def figure(self, title: str, series: Series, marks: list[Markup]) -> Markup:
         keys = (Markup('<span class="key {}">{}</span>').format(tone, name) for tone, name, _ in _toned(series))
         return Markup(
-            '<figure class="chart"><svg viewBox="0 0 {} {}" role="img" aria-label="{}">{}</svg>'
+            '<figure class="chart"><svg height="{}" role="img" aria-label="{}">{}</svg>'
             '<figcaption>{}<span class="push">{}</span></figcaption></figure>'
-        ).format(_WIDTH, _HEIGHT, title, Markup().join([*self.axes(), *marks]), Markup().join(keys), self.unit)
+        ).format(_HEIGHT, title, Markup().join([*self.axes(), *marks]), Markup().join(keys), self.unit)
