@@ -13,6 +13,7 @@ from tassa.events.trace import (
     ActivityCompleted,
     ActivityRef,
     ActivityStarted,
+    FaultThrown,
     InstanceEnded,
     InstanceStarted,
     MessageExchanged,
