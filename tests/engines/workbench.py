@@ -55,6 +55,8 @@ WSDL = """<definitions targetNamespace="urn:t" xmlns="http://schemas.xmlsoap.org
   <vprop:propertyAlias propertyName="t:key" messageType="t:Out" part="p"/>
   <vprop:propertyAlias propertyName="t:key" element="t:order"><vprop:query>t:id</vprop:query></vprop:propertyAlias>
 </definitions>"""
+#: ODE refuses a property alias for an element.
+ODE_WSDL = "\n".join(line for line in WSDL.splitlines() if 'propertyName="t:key" element=' not in line)
 
 START = '<receive name="start" partnerLink="client" operation="run" variable="in" createInstance="yes">{}</receive>'
 ASK = '<invoke name="ask" partnerLink="supplier" operation="ask" inputVariable="in" outputVariable="answer">{}</invoke>'

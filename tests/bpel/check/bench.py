@@ -3,10 +3,11 @@
 from tassa.bpel.check.checking import check_process
 from tassa.bpel.dialects import DIALECTS
 from tassa.contracts.catalog import Catalog
-from tests.engines.workbench import WSDL, replying
+from tests.engines.workbench import ODE_WSDL, WSDL, replying
 
 
-def problems(bpel, *, wsdl=WSDL, files=(), dialect="standard", chosen=True):
+def problems(bpel, *, wsdl=None, files=(), dialect="standard", chosen=True):
+    wsdl = wsdl or (ODE_WSDL if dialect == "ode" else WSDL)
     texts = {"p.bpel": bpel, "t.wsdl": wsdl, **dict(files)}
     catalog = Catalog({path: text.encode() for path, text in texts.items()})
     return check_process(catalog, "p.bpel", DIALECTS[dialect], chosen=chosen)

@@ -56,14 +56,14 @@ class Written(NamedTuple):
 def expressions_of(subject: Subject) -> dict[Element, Written]:
     found = {}
     for element in subject.all(*_HOLD_EXPRESSIONS, *SPECS):
-        text, language = own_text(element).strip(), _language(subject, element)
+        text, language = own_text(element).strip(), language_of(subject, element)
         named = element.get("variable") or element.get("partnerLink") or children(element, "literal")
         if not (kind(element) in SPECS and (named or not text)) and not unsupported_in("", {}, language):
             found[element] = Written(element, text, outline(text), language == XPATH_2 or subject.dialect.lenient)
     return found
 
 
-def _language(subject: Subject, element: Element) -> str:
+def language_of(subject: Subject, element: Element) -> str:
     attribute = "queryLanguage" if kind(element).endswith("query") else "expressionLanguage"
     return value(element, attribute) or value(subject.root, attribute) or XPATH_1
 

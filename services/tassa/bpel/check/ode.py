@@ -1,23 +1,43 @@
 """Standard BPEL that Apache ODE 1.3.8 refuses, ignores or runs in its own way."""
 
+import itertools
 from collections.abc import Iterator
 
+from tassa.bpel.check.expressions import expressions_of, language_of
 from tassa.bpel.check.problems import Finding, warning
-from tassa.bpel.check.subject import Subject, children, kind, label, reference, value
+from tassa.bpel.check.subject import MESSAGING, Subject, children, kind, label, reference, value
 from tassa.bpel.check.traps import guards_of
 from tassa.bpel.descriptor import read_descriptors
-from tassa.bpel.namespaces import bpel
+from tassa.bpel.namespaces import XPATH_2, bpel
 from tassa.bpel.reading.context import is_yes
 from tassa.bpel.reading.extensions import recovery_in
+from tassa.contracts.wsdl import Operation
 from tassa.xml.nodes import local_name
 from tassa.xml.parser import Element
 
-_IGNORED_SETTINGS = ("validate", "exitOnStandardFault", "keepSrcElementName")
+_IGNORED_SETTINGS = ("validate", "exitOnStandardFault")
 
 
 def refused(subject: Subject) -> Iterator[Finding]:
     for element in subject.all("fromParts", "toParts"):
         yield warning("ode-refuses", element, f"ODE does not deploy <{kind(element)}>; use a message variable")
+    for element in subject.all(*MESSAGING):
+        variables = (subject.variable_in(element, each) for each in ("variable", "inputVariable", "outputVariable"))
+        if name := next((each.name for each in variables if each and each.element), None):
+            yield warning("ode-refuses", element, f"ODE takes no element as a message; give '{name}' a messageType")
+    for alias in (each for each in subject.contracts.aliases if not each.message_type):
+        problem = f"ODE does not deploy a property alias for an element or a type ({alias.place})"
+        yield warning("ode-refuses", subject.root, f"{problem}; keep only those for messages")
+    for link in subject.all("partnerLink"):
+        offered = subject.contracts.port_types.get(subject.role_type(link, "myRole") or "")
+        for name in (
+            dict.fromkeys(name for each in offered.operations.values() for name in _typed_faults(each))
+            if offered
+            else ()
+        ):
+            yield warning(
+                "ode-refuses", link, f"ODE does not serve the fault '{name}', whose part has a type; give it an element"
+            )
 
 
 def ignored(subject: Subject) -> Iterator[Finding]:
@@ -28,6 +48,11 @@ def ignored(subject: Subject) -> Iterator[Finding]:
     for element in subject.elements:
         for setting in (each for each in _IGNORED_SETTINGS if is_yes(element, each)):
             yield warning("ode-ignores", element, f'ODE ignores {setting}="yes", and runs as if it were no')
+    for written in (each for each in expressions_of(subject).values() if language_of(subject, each.element) != XPATH_2):
+        for token, following in itertools.pairwise(written.term.tokens):
+            if token.kind == "variable" and following.text == "[":
+                problem = f"ODE ignores the predicate of {token.text}[…]; write {token.text}/self::*[…]"
+                yield warning("ode-ignores", written.element, problem)
 
 
 def deviations(subject: Subject) -> Iterator[Finding]:
@@ -42,10 +67,13 @@ def deviations(subject: Subject) -> Iterator[Finding]:
         )
     for invoke in subject.all("invoke"):
         operation = subject.operation(invoke)
-        for name, message in operation.faults.items() if operation else ():
-            if any(part.type for part in message.parts):
-                problem = f"ODE knows a partner's fault by its element, and '{local_name(name)}' has a part with a type"
-                yield warning("ode-deviates", invoke, f"{problem}, so it is a failure and no <catch> sees it")
+        for name in _typed_faults(operation) if operation else ():
+            problem = f"ODE knows a partner's fault by its element, and '{name}' has a part with a type"
+            yield warning("ode-deviates", invoke, f"{problem}, so it is a failure and no <catch> sees it")
+
+
+def _typed_faults(operation: Operation) -> list[str]:
+    return [local_name(name) for name, message in operation.faults.items() if any(part.type for part in message.parts)]
 
 
 def unseen_failures(subject: Subject) -> Iterator[Finding]:
