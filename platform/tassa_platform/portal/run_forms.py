@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import msgspec
 from django import forms
 
 from tassa.runner.planning import Selection
@@ -69,11 +70,14 @@ class AnalysisForm(RunForm):
 
     def __init__(self, *arguments: Any, kind: str, **options: Any) -> None:
         super().__init__(*arguments, auto_id=f"{kind}-%s", **options)
-        self.kind, self.options = kind, ANALYSES[kind].options.__struct_fields__
+        self.kind = kind
+        self.options = {each.name: each.encode_name for each in msgspec.structs.fields(ANALYSES[kind].options)}
         self.fields["what"].label = "Start from" if kind == Kind.EXPLORE else "Tests to score"
         kept = {"seed", *self.options, *(() if kind == Kind.GENERATE else ("what",))}
         self.fields = {name: field for name, field in self.fields.items() if name in kept}
 
     def settings(self) -> dict[str, Any]:
-        given = {name: value for name in self.options if (value := self.cleaned_data.get(name)) not in (None, "")}
+        given = {
+            key: value for name, key in self.options.items() if (value := self.cleaned_data.get(name)) not in (None, "")
+        }
         return super().settings() | {"kind": self.kind, "options": given}

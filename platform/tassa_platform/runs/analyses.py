@@ -30,7 +30,7 @@ def report_of(run: Run) -> Any:
 
 def check_order(run: Run, selection: Selection) -> None:
     """What its kind would pass over in silence is refused."""
-    names = [] if run.kind == Kind.TEST else list(ANALYSES[run.kind].options.__struct_fields__)
+    names = [] if run.kind == Kind.TEST else list(ANALYSES[run.kind].options.__struct_encode_fields__)
     for name in run.options.keys() - names:
         remedy = suggest(name, names) if names else "leave it out"
         raise InputError(f"a run of the kind {run.kind} has no option '{name}'; {remedy}")

@@ -9,7 +9,6 @@ from django.db.models.functions import Now
 from tassa.errors import InputError, suggest
 from tassa.runner.planning import Selection
 from tassa.shards.analyses.jobs import outline_analysis
-from tassa.shards.analyses.kinds import ANALYSES
 from tassa.shards.confinement import confined
 from tassa.shards.pieces import Pieces, Planned, plan_shards
 from tassa_platform.billing.admission import admit
@@ -48,7 +47,7 @@ def start_run(
     actor.require(Role.MEMBER)
     assert revision.tenant_id == actor.tenant.pk
     for what, value, choices in [
-        ("kind of run", kind, [Kind.TEST.value, *ANALYSES]),
+        ("kind of run", kind, Kind.values),
         ("engine", engine, EngineChoice.values),
     ]:
         if value not in choices:

@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cached_property
@@ -13,14 +14,18 @@ from tassa.adapters.transport import Transport
 from tassa.engines.embedded.engine import EmbeddedEngine
 from tassa.engines.protocol import Engine
 from tassa.events.results import CaseResult, Outline
+from tassa.limits import Limit
 from tassa.project.loading import load_project
 from tassa.project.model import Project
 from tassa.runner.planning import Batch, Selection, plan
 from tassa.runner.running import Runner
 
-# Each shard loads the project again, which should cost little beside its cases. A slow case counts as several.
+# Each shard loads the project again and makes some forty queries, which should cost little beside its cases. So a
+# large run has larger shards, as long as there are enough of them to share out. Slow cases always go by a few.
 SHARD_CASES = 100
-_SLOW_WEIGHT = 10
+_LARGEST_SHARD = Limit("TASSA_MAX_SHARD_CASES", 1000, "cases")
+_ENOUGH_SHARDS = 4
+_SLOW_CASES = 10
 
 
 class Setting(Struct, frozen=True, kw_only=True):
@@ -71,12 +76,13 @@ class Planned(Struct, frozen=True):
 def plan_shards(setting: Setting, selection: Selection) -> Planned:
     planned = plan(setting.project(), selection, engine=setting.engine, seed=setting.seed)
     shards: list[list[Batch]] = []
+    size = min(max(SHARD_CASES, math.ceil(len(planned.outline.cases) / _ENOUGH_SHARDS)), _LARGEST_SHARD.value)
     room = 0
     for batch in planned.batches:
-        weight = len(batch.cases) * (_SLOW_WEIGHT if batch.live or setting.engine != "embedded" else 1)
+        weight = len(batch.cases) * (max(size // _SLOW_CASES, 1) if batch.live or setting.engine != "embedded" else 1)
         if weight > room:
             shards.append([])
-            room = SHARD_CASES
+            room = size
         shards[-1].append(batch)
         room -= weight
     return Planned(planned.outline, [Pieces(tuple(batches)) for batches in shards])

@@ -7,10 +7,13 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tassa_platform.operations.logs import JsonFormatter, log_context
 from tassa_platform.projects.saving import create_project
+from tassa_platform.runs.claiming import claim
 from tassa_platform.runs.execution import drain
 from tassa_platform.runs.lifecycle import start_run
+from tassa_platform.runs.sweeping import sweep
 from tests.platform.greeter import FILES
 from tests.platform.racing import connected_to
+from tests.platform.runs.stories import let_leases_end
 from tests.servers import free_port, redis_server
 
 
@@ -95,3 +98,13 @@ def test_a_request_is_logged_with_its_tenant_and_without_its_key(member, lines):
     logged = [(line["tenant"], line["request"], line["status"]) for line in lines()]
     assert logged == [("acme", answer["X-Request-Id"], 200) for answer in answers]
     assert member.key not in str(lines())
+
+
+def test_a_runs_lost_shard_and_its_end_are_logged_with_tenant_and_run(member, project, lines):
+    run = start_run(member.actor, project.head)
+    claim()
+    let_leases_end()
+    sweep()
+    drain()
+    about = [(line["level"], line["tenant"]) for line in lines() if line.get("run") == str(run.pk)]
+    assert about == [("warning", "acme"), ("info", "acme")]

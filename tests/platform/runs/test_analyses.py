@@ -10,17 +10,19 @@ from click.testing import CliRunner
 
 from tassa.cli.main import main
 from tassa.errors import InputError
+from tassa.files import write_file
 from tassa.runner.planning import Selection
 from tassa.shards.analyses.kinds import ANALYSES
 from tassa_platform.billing.admission import CapReached
 from tassa_platform.billing.models import Hold, Meter
 from tassa_platform.errors import Conflict
+from tassa_platform.projects.sample import create_sample
 from tassa_platform.projects.saving import create_project
 from tassa_platform.runs.analyses import report_of
 from tassa_platform.runs.claiming import claim
 from tassa_platform.runs.execution import drain
 from tassa_platform.runs.lifecycle import cancel_run, start_run
-from tassa_platform.runs.models import Piece, Run
+from tassa_platform.runs.models import Kind, Piece, Run
 from tassa_platform.runs.results import run_result
 from tassa_platform.runs.sweeping import sweep
 from tests.platform import greeter
@@ -39,22 +41,39 @@ def ended(run):
     return Run.objects.get(pk=run.pk)
 
 
-def on_the_command_line(tmp_path, *words):
-    for name, content in greeter.FILES.items():
-        (tmp_path / name).write_bytes(content)
-    return json.loads(CliRunner().invoke(main, [*words, str(tmp_path), "--format", "json"]).stdout)
+def on_the_command_line(revision, folder, *words):
+    for name, content in revision.files().items():
+        write_file(folder / name, content)
+    return json.loads(CliRunner().invoke(main, [*words, str(folder), "--format", "json"]).stdout)
 
 
 def test_mutate_is_sharded_and_metered_and_gives_the_commands_report(member, project, tmp_path):
     run = ended(start_run(member.actor, project.head, kind="mutate", seed=3))
     report = report_of(run)
-    assert json.loads(msgspec.json.encode(report)) == on_the_command_line(tmp_path, "mutate", "--seed", "3")
+    assert json.loads(msgspec.json.encode(report)) == on_the_command_line(
+        project.head, tmp_path, "mutate", "--seed", "3"
+    )
     assert (run.status, run.verdict, run.exit_status) == ("finished", "pass", 0)
     assert run.done == run.total >= report.total > 2
     assert run.shards.count() == 1 + (run.total + 1) // 2 + 1
     assert charged(run) == report.executions > 0
     assert charged(run, Meter.WORKER_SECONDS) > 0
     assert (Piece.objects.count(), Hold.objects.count()) == (1, 0)
+
+
+def test_explore_is_sharded_and_metered_and_gives_the_commands_report(member, tmp_path):
+    revision = create_sample(member.actor).head
+    run = ended(start_run(member.actor, revision, Selection(tests=("TC1",)), kind="explore", options={"budget": 150}))
+    report = report_of(run)
+    local = on_the_command_line(revision, tmp_path, "explore", "--test", "TC1", "--budget", "150")
+    assert json.loads(msgspec.json.encode(report)) == local
+    assert (run.verdict, charged(run)) == ("fail", report.executions)
+    assert report.findings
+    assert run.shards.count() > 3
+
+
+def test_every_kind_of_run_has_its_entry():
+    assert {*ANALYSES, Kind.TEST} == set(Kind)
 
 
 def test_generate_is_metered_and_its_tests_pass(member):
@@ -69,7 +88,7 @@ def test_generate_is_metered_and_its_tests_pass(member):
 
 def test_generate_takes_a_project_that_is_only_a_contract(member):
     revision = create_project(member.actor, "contract", {"partner.wsdl": PARTNER_WSDL, "tassa.yaml": b"tests: {}"}).head
-    report = report_of(ended(start_run(member.actor, revision, kind="generate")))
+    report = report_of(ended(start_run(member.actor, revision, kind="generate", options={"from": "contract"})))
     assert report.tests
     assert yaml.safe_load(report.yaml)["services"] == {"Partner": {"wsdl": "partner.wsdl"}}
 

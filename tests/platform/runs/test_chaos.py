@@ -164,7 +164,8 @@ def test_no_run_is_lost_stuck_doubled_or_charged_twice(on_postgres, queue, worke
 
 
 @pytest.mark.chaos
-def test_a_thousand_queued_shards_do_not_hold_up_another_tenant(on_postgres, workers):
+def test_a_thousand_queued_shards_do_not_hold_up_another_tenant(on_postgres, workers, monkeypatch):
+    monkeypatch.setenv("TASSA_MAX_SHARD_CASES", str(SHARD_CASES))
     greedy, modest = (platform_in(new_tenant(slug)) for slug in ("greedy", "modest"))
     put_on_plan(greedy.tenant, concurrency=1000)
     table = "\n".join(["who", *map(str, range(1010 * SHARD_CASES))]).encode()

@@ -69,7 +69,8 @@ class _Seen:
         plainness = _PLAINNESS.index(fault) if fault in _PLAINNESS else len(_PLAINNESS)
         # Input just past a bound says more than input that is plainly of the wrong kind.
         is_blunt = fault == attempts.INVALID_INPUT and "the m" not in self.attempt.text
-        return self.start.first is not None, plainness, is_blunt, len(scenario.steps), len(self.seen.started)
+        is_pair = self.start.first is not None
+        return int(is_pair), plainness, int(is_blunt), len(scenario.steps), len(self.seen.started)
 
 
 class _Search:

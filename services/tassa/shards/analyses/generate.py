@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from tassa.analysis.generate.pieces import Generator
 from tassa.analysis.generate.planning import load_subject, plan_generation
 from tassa.analysis.generate.results import Generation, GenerationPlan, GenerationResult, conclude_generation
@@ -9,7 +11,7 @@ from tassa.shards.analyses.protocol import Analysis, Budget, Options
 
 
 class GenerateOptions(Options, frozen=True):
-    source: Literal["process", "contract"] | None = None
+    source: Literal["process", "contract"] | None = field(default=None, name="from")
     budget: Budget | None = None
 
 

@@ -45,7 +45,7 @@ class Given(Generic[Chosen]):
 
 @dataclass(frozen=True, kw_only=True)
 class Analysis(Generic[Chosen, Plan, Piece, Result]):
-    """`unit` is the plural for its pieces, of which a shard takes `shard_size`. Only one `from_tests` takes a selection."""
+    """`unit` is the plural for its pieces, of which a shard takes `shard_size`. `from_tests` allows a selection."""
 
     unit: str
     shard_size: int
