@@ -1,13 +1,22 @@
 """The application that uvicorn serves."""
 
+import gc
 import os
+import resource
 
 import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tassa_platform.settings")
+# Each call that waits in ProxyInvoke holds a socket, and a shell's usual limit is 256 or 1,024. macOS takes 10,240.
+_soft, _hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+resource.setrlimit(resource.RLIMIT_NOFILE, (max(_soft, min(_hard, 10_240)), _hard))
+
 django.setup(set_prefix=False)
 
 from tassa_platform.bodies import bounded  # noqa: E402 (they need Django set up)
 from tassa_platform.deferring import DeferringHandler  # noqa: E402
 
 application = bounded(DeferringHandler())
+
+# Django's classes live as long as the server, so the collector need not walk them again and again.
+gc.freeze()

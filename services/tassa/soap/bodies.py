@@ -2,9 +2,10 @@
 
 from lxml import etree
 
-from tassa.adapters.soap.envelopes import SOAP_11, Envelope, Version, write_envelope
+from tassa.adapters.soap.envelopes import SOAP_11, Version, read_envelope, write_envelope
 from tassa.adapters.soap.faults import CLIENT, SERVER
 from tassa.adapters.transport import HttpResponse
+from tassa.contracts.catalog import Catalog
 from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.messages import Accepted, Fault, Message
 from tassa.contracts.xsd.schemas import Schemas
@@ -25,11 +26,10 @@ def canned(answer: Message | Accepted | Fault, version: Version, wrapper: str | 
     return soap_response(version, write_envelope(version, (), _wrapped(answer.as_text(), wrapper)))
 
 
-def damaged_body(envelope: Envelope, detour: Detour, schemas: Schemas) -> str:
-    """After noise it may no longer be XML."""
-    injections, random = detour.due, detour.random()
-    if not any(each.damages for each in injections):
-        return "".join(map(serialize, envelope.body))
+def damaged_body(data: bytes, detour: Detour, schemas: Schemas | None = None) -> str:
+    """Of the envelope in `data`. After noise it may no longer be XML. With `schemas`, values keep their types."""
+    envelope, injections, random = read_envelope(data), detour.due, detour.random()
+    schemas = schemas or Catalog({}).contracts(()).schemas
     wrapper = envelope.body[0] if detour.wrapper and envelope.body else None
     parts: dict[str, Element] = {}
     for each in envelope.body if wrapper is None else wrapper.iterchildren("*"):

@@ -1,10 +1,12 @@
 """Both services on one listener, with no key: for the user's own machine."""
 
+from functools import partial
 from urllib.parse import urlsplit
 
 from tassa.adapters.transport import HttpRequest, Respond, Transport, plain_response
 from tassa.contracts.xsd.schemas import Schemas
 from tassa.faults.injections import Later
+from tassa.soap.bodies import damaged_body
 from tassa.soap.proxy_invoke import Proxy
 from tassa.soap.simulate import simulate
 
@@ -14,7 +16,7 @@ SIMULATE = "/soap/simulate"
 
 class LocalServices:
     def __init__(self, transport: Transport, later: Later, schemas: Schemas | None = None) -> None:
-        self._proxy = Proxy(transport.send, later, schemas)
+        self._proxy = Proxy(transport.send, later, partial(damaged_body, schemas=schemas))
 
     def handle(self, request: HttpRequest, respond: Respond) -> None:
         url = urlsplit(request.url)

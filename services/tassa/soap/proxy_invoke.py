@@ -11,13 +11,11 @@ from spyne import AnyXml, ComplexModel, Service, Unicode, rpc
 from tassa.adapters.soap.envelopes import SOAP_11, SOAP_12, Envelope, Version, read_envelope, write_envelope
 from tassa.adapters.soap.faults import CLIENT, SERVER
 from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, media_parameter
-from tassa.contracts.catalog import Catalog
 from tassa.contracts.messages import Failure, Fault
-from tassa.contracts.xsd.schemas import Schemas
 from tassa.errors import InputError
 from tassa.faults.addresses import Detour, is_detour, read_address
 from tassa.faults.injections import Later, delay, refusal
-from tassa.soap.bodies import canned, damaged_body, passed_fault
+from tassa.soap.bodies import canned, passed_fault
 from tassa.soap.factors import Optional, Required, injection_for
 from tassa.soap.front import SoapFront, envelope_in, fault_response, in_utf8, soap_response, version_of
 from tassa.xml.nodes import XSD, qname, serialize, text_of
@@ -96,6 +94,10 @@ class ProxyCall:
         return None if is_answered else self.detour.endpoint
 
     @property
+    def damages(self) -> bool:
+        return any(each.damages for each in self.detour.due)
+
+    @property
     def wait(self) -> float:
         return delay(self.detour.due)
 
@@ -117,17 +119,17 @@ def timers_on(loop: asyncio.AbstractEventLoop) -> Later:
 
 
 class Proxy:
-    """Calls partners only through `send`. With `schemas`, replaced values keep their declared types.
+    """Calls partners only through `send`. `damage` does what `damaged_body` does.
 
     An interruption is a `Failure`, for which a listener drops the connection.
     """
 
     def __init__(
-        self, send: Callable[[HttpRequest, Respond], None], later: Later, schemas: Schemas | None = None
+        self, send: Callable[[HttpRequest, Respond], None], later: Later, damage: Callable[[bytes, Detour], str]
     ) -> None:
         self._send = send
         self._later = later
-        self._schemas = schemas or Catalog({}).contracts(()).schemas
+        self._damage = damage
 
     def handle(self, request: HttpRequest, respond: Respond) -> None:
         call = read_call(request)
@@ -152,13 +154,17 @@ class Proxy:
         else:
             self._send(call.onward, replied)
 
+    def _body(self, envelope: Envelope, call: ProxyCall) -> str:
+        body = "".join(map(serialize, envelope.body))
+        return self._damage(write_envelope(envelope.version, (), body), call.detour) if call.damages else body
+
     def _damaged_request(self, call: ProxyCall) -> HttpRequest:
         envelope, onward = read_envelope(call.onward.body), call.onward
-        body = write_envelope(envelope.version, envelope.headers, damaged_body(envelope, call.detour, self._schemas))
+        body = write_envelope(envelope.version, envelope.headers, self._body(envelope, call))
         return HttpRequest("POST", onward.url, onward.headers, body, onward.timeout)
 
     def _reply(self, call: ProxyCall, outcome: HttpResponse | Failure) -> HttpResponse | Failure:
-        if call.around is None and (isinstance(outcome, Failure) or not any(each.damages for each in call.detour.due)):
+        if call.around is None and (isinstance(outcome, Failure) or not call.damages):
             return _passed(outcome)
         if isinstance(outcome, Failure):
             return fault_response(call.version, Fault(SERVER, reason=f"the endpoint failed: {outcome.reason}"))
@@ -166,14 +172,14 @@ class Proxy:
         if call.around is None:
             if envelope is None or envelope.fault is not None:
                 return _passed(outcome)
-            body = damaged_body(envelope, call.detour, self._schemas)
+            body = self._body(envelope, call)
             return soap_response(envelope.version, write_envelope(envelope.version, envelope.headers, body))
         if envelope is None and (outcome.body.strip() or outcome.status >= 300):
             reason = f"the endpoint answered with HTTP {outcome.status} and no SOAP message"
             return fault_response(call.version, Fault(SERVER, reason=reason))
         if envelope and (fault := envelope.fault) is not None:
             return _passed(outcome) if envelope.version is call.version else passed_fault(fault, call.version)
-        body = damaged_body(envelope, call.detour, self._schemas) if envelope else ""
+        body = self._body(envelope, call) if envelope else ""
         return soap_response(call.version, body.encode().join(call.around))
 
 

@@ -36,3 +36,23 @@ def test_an_analysis_over_soap(member, project):
     assert json.loads(runs.getReport(run))["total"] == runs.getRun(run).total > 0
     with pytest.raises(zeep.exceptions.Fault, match="a report in place of cases"):
         runs.getResults(run)
+
+
+def test_a_finding_of_explore_is_saved_as_a_test_that_fails(member):
+    project = member.api.post("/api/v1/projects/sample/").json()["id"]
+    run = ran(member, project=project, kind="explore", tests=["TC1"], options={"budget": 20})
+    base = f"/api/v1/runs/{run['id']}"
+    name = member.api.get(f"{base}/report/").json()["findings"][0]["test"]
+    assert (run["exit_status"], name in member.api.get(f"{base}/html/").text) == (1, True)
+    assert member.api.post(f"{base}/save/", {"tests": ["unknown"]}).status_code == 400
+    assert [member.api.post(f"{base}/save/", {"tests": [name]}).json()["number"] for _ in range(2)] == [2, 2]
+    assert ran(member, project=project, tests=[name])["summary"]["fail"] == 1
+
+
+def test_generated_tests_are_saved_over_soap_and_pass(member, project):
+    runs = service("runs", member.key)
+    run = runs.startAnalysis(project.pk, "generate", options=[{"name": "from", "value": "process"}]).id
+    drain()
+    names = [each["name"] for each in json.loads(runs.getReport(run))["tests"]]
+    assert runs.saveFoundTests(run).revision == 2
+    assert ran(member, project=project.pk, tests=names)["summary"]["pass"] == len(names) > 0

@@ -135,6 +135,21 @@ def test_no_call_is_made_past_the_spending_cap(address, member, tenant, partner,
         simulate.isolate("<process/>", "all")
 
 
+def test_values_are_replaced_in_the_capped_child_and_a_seed_repeats_them(
+    member, partner, loopback_allowed, monkeypatch
+):
+    proxy = service("proxy-invoke", member.key)
+
+    def replaced(seed):
+        proxy.invoke(0, -1, partner.url, ASK, seed=seed)
+        return asyncio.run(last_response(proxy).answer())
+
+    prices = [etree.fromstring(replaced(seed).content).findtext(".//{urn:p}price") for seed in (1, 1, 2)]
+    assert (prices[0] == prices[1], len({*map(float, prices), 13.4})) == (True, 3)
+    monkeypatch.setenv("TASSA_MAX_SHARD_MEMORY", "1000")
+    assert replaced(1).status_code == 503
+
+
 def test_a_wait_past_the_limit_is_refused_at_once(member, partner):
     proxy = service("proxy-invoke", member.key)
     with pytest.raises(zeep.exceptions.Fault, match="TASSA_MAX_PROXY_WAIT"):

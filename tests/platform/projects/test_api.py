@@ -62,7 +62,7 @@ def test_bad_input_gets_400_with_its_place_and_stores_nothing(member, tenant, fi
         ("TASSA_MAX_UNPACKED_BYTES", sum(map(len, FILES.values()))),
         ("TASSA_MAX_UPLOAD_FILES", len(FILES)),
         ("TASSA_MAX_SOURCE_BYTES", len(BPEL)),
-        ("TASSA_MAX_XML_DEPTH", 5),
+        ("TASSA_MAX_XML_DEPTH", 6),
     ],
 )
 def test_an_upload_just_past_a_limit_names_it_and_one_at_the_limit_is_taken(member, monkeypatch, limit, size):

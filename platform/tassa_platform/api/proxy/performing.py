@@ -3,24 +3,31 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
 from django.conf import settings
+from msgspec.structs import replace
 
 from tassa.adapters.egress import GuardedTransport
 from tassa.adapters.transport import HttpRequest, HttpResponse, Respond
 from tassa.contracts.messages import Failure
+from tassa.faults.addresses import Detour
 from tassa.limits import Limit
+from tassa.shards.confinement import confined
+from tassa.soap.bodies import damaged_body
 from tassa.soap.proxy_invoke import Proxy, ProxyCall
 from tassa_platform.errors import TooOften
 
 PROXY_CALLS = Limit("TASSA_MAX_PROXY_CALLS", 1000, "calls")
 
 _open_calls: Counter[int] = Counter()
+#: Apart from the loop's own threads, so that calls which wait for a child hold up nothing else.
+_DAMAGING = ThreadPoolExecutor(8, "damaging")
 
 
 def require_room(tenant_id: int) -> None:
-    """Each call holds a connection and a message for as long as it waits. The count is this process's."""
+    """Each call holds a connection and a message while it waits. A few admitted at one moment can pass the cap."""
     if _open_calls[tenant_id] >= PROXY_CALLS.value:
         raise TooOften(PROXY_CALLS.refusal("the number of ProxyInvoke calls at once"), 1)
 
@@ -44,12 +51,17 @@ async def _outcome(call: ProxyCall) -> HttpResponse | Failure:
     def send(request: HttpRequest, respond: Respond) -> None:
         _transport(*settings.ALLOWED_NETWORKS).send(request, lambda outcome: later(0, partial(respond, outcome)))
 
-    later(0, lambda: Proxy(send, later).perform(call, outcomes.append))
+    later(0, lambda: Proxy(send, later, _damage).perform(call, outcomes.append))
     while not outcomes:
         seconds, action = await steps.get()
         await asyncio.sleep(seconds)
-        await asyncio.to_thread(action)  # damaging a large message must hold up neither this loop nor the transport's
+        await loop.run_in_executor(_DAMAGING if call.damages else None, action)
     return outcomes[0]
+
+
+def _damage(envelope: bytes, detour: Detour) -> str:
+    """In the capped child, since it takes seconds for a large message. Canned answers are XML, and cannot go along."""
+    return confined(damaged_body, envelope, replace(detour, injections=tuple(detour.due), isolation=None))
 
 
 @cache

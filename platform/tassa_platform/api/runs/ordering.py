@@ -33,6 +33,6 @@ def start_as_ordered(actor: Actor, order: object, origin: str) -> Run:
 def _typed(kind: str, options: dict[str, Any]) -> dict[str, Any]:
     """A number with a fraction arrives as text. What does not fit is left for `start_run` to explain."""
     with suppress(KeyError, msgspec.ValidationError):
-        typed = msgspec.convert(options, ANALYSES[kind].options, strict=False)
-        return {name: getattr(typed, name) for name in options}
+        typed = msgspec.to_builtins(msgspec.convert(options, ANALYSES[kind].options, strict=False))
+        return {name: typed[name] for name in options}
     return options

@@ -8,7 +8,7 @@ from django import http
 from tassa import limits
 from tassa.adapters.transport import HttpRequest, HttpResponse
 from tassa.contracts.messages import Failure
-from tassa.errors import InputError
+from tassa.errors import InputError, TassaError
 from tassa.soap.proxy_invoke import FRONT, ProxyCall, read_call
 from tassa_platform.api.proxy.credentials import credential_with, require_endpoint
 from tassa_platform.api.proxy.performing import perform, require_room
@@ -53,7 +53,11 @@ def _admit(tenant: Tenant, call: ProxyCall) -> Deferred:
 
 
 async def _answer(tenant_id: int, call: ProxyCall) -> http.HttpResponse | None:
-    match outcome := await perform(tenant_id, call):
+    try:
+        outcome = await perform(tenant_id, call)
+    except TassaError as error:
+        return refusal(503, f"the fault could not be injected: {error}")
+    match outcome:
         case Failure(kind="interrupted"):
             return None
         case Failure():
