@@ -1,4 +1,4 @@
-"""TASSA's testing core. The names in `__all__` are its Python API, and every module below is internal."""
+"""TASSA's testing core. The names in `__all__` are its Python API."""
 
 from typing import TYPE_CHECKING
 

@@ -3,6 +3,7 @@ import codecs
 import pytest
 
 from tassa.errors import InputError
+from tassa.project.loading import load_project
 from tassa.runner.planning import plan
 from tests.engines.workbench import WSDL, replying
 from tests.runner.stories import RELAY, as_test, loaded, run
@@ -130,3 +131,10 @@ def test_yaml_as_editors_save_it_reads_like_clean_yaml(content):
 
 def test_yaml_in_another_encoding_is_refused_with_that_cause():
     assert refusal("", files={"tassa.yaml": CLEAN.encode("cp1252")}).startswith("tassa.yaml:1: is not UTF-8")
+
+
+@pytest.mark.parametrize(("path", "content"), [("a.wsdl", WSDL), ("api/a.yaml", "openapi: 3.0.0")], ids=["wsdl", "api"])
+def test_a_contract_alone_is_a_project(path, content):
+    assert load_project({path: content.encode()}).tests == {}
+    with pytest.raises(InputError, match="no contract"):
+        load_project({"compose.yaml": b"version: 3"})

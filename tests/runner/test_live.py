@@ -120,6 +120,13 @@ def test_a_list_is_not_the_single_value_that_the_contract_has(url):
     assert "expected '30', got a list of 1 item" in result.reason
 
 
+def test_a_case_says_that_a_mock_stood_in_for_the_service(url):
+    result = case(
+        "steps: [{call: s.post}]", None, f"services: {{s: {{url: '{url}/1'}}}}\nmocks: {{s.post: {{reply: {{}}}}}}"
+    )
+    assert result.notes == ("s.post was not called for real, since it has a mock",)
+
+
 def test_a_snapshot_counts_only_once_it_is_accepted(url, tmp_path):
     yaml = "services: {s: {url: '${env.URL}'}}\ntests: {T: {steps: [{call: s.post, with: {a: 1}, expect_from: {snapshot: true, ignore: at}}]}}"
     project = saved(tmp_path, yaml, None)

@@ -34,8 +34,8 @@ def load_project(
     """`env` and `secrets` are all that expressions see of the outside."""
     sections = read_sections(files)
     composition = composition_of(files, sections, dialect)
-    if not composition.processes and not sections["services"].value and not test_files(files):
-        raise InputError("the project has no .bpel file and no tassa.yaml; name the folder that holds them")
+    if not (composition.processes or test_files(files) or any(_is_contract(files, path) for path in files)):
+        raise InputError("the project has no .bpel file, no contract and no tassa.yaml; name the folder that has them")
     return build_project(
         composition, sections, environment, env or {}, secrets or {}, not (dialect or "dialect" in sections)
     )
@@ -116,6 +116,11 @@ def read_sections(files: Files) -> dict[str, Node]:
             for name, entry in node.mapping().items():
                 _merge(sections[key].mapping(), name, entry, agreeing=key not in ("tests", "sets"))
     return sections
+
+
+def _is_contract(files: Files, path: str) -> bool:
+    suffix = posixpath.splitext(path)[1].lower()
+    return suffix == ".wsdl" or (suffix in (".yaml", ".yml", ".json") and b"openapi" in files[path].replace(b"\0", b""))
 
 
 def _merge(into: dict[str, Node], name: str, node: Node, *, agreeing: bool) -> None:

@@ -167,7 +167,8 @@ def _check_nesting(content: bytes, path: str) -> None:
     for event in yaml.parse(content, _Loader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > limit:
-            raise InputError(limits.XML_DEPTH.refusal("the nesting"), Place(path, event.start_mark.line + 1))
+            line = event.start_mark.line + 1 if event.start_mark else 0
+            raise InputError(limits.XML_DEPTH.refusal("the nesting"), Place(path, line))
 
 
 def _explain(error: yaml.MarkedYAMLError, content: bytes) -> str:
