@@ -10,7 +10,7 @@ from tassa.errors import Place
 State: TypeAlias = Literal["waiting", "completed", "exited", "faulted"]
 
 
-class ActivityRef(Struct, frozen=True, cache_hash=True):
+class ActivityRef(Struct, frozen=True, cache_hash=True, gc=False):
     """An activity of the original process. `id` counts the process's activities in document order."""
 
     process: str
@@ -24,7 +24,7 @@ class ActivityRef(Struct, frozen=True, cache_hash=True):
         return self.name or f"{self.kind}@{self.place.line}"
 
 
-class BranchRef(Struct, frozen=True, cache_hash=True):
+class BranchRef(Struct, frozen=True, cache_hash=True, gc=False):
     """One way on from a decision: an arm of an if or pick, a loop entered or left, a link's status, a handler."""
 
     process: str
