@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.engines.embedded.test_expressions import VENDORS
 from tests.engines.workbench import (
     ASK,
     BEGIN,
@@ -75,6 +76,9 @@ SHAPES = {
     "a word without which it throws": (replying(f"<if><condition>$in.p != 'open'</condition>{throw()}</if>"), "start"),
     "a duration in a string": (replying("<wait><for>$in.p</for></wait>"), "start"),
     "a deadline in a string": (replying("<wait><until>$in.p</until></wait>"), "start"),
+    "a base URL in a string": (replying(show("ode:combine-url($in.p, 'a')"), attributes=VENDORS), "start"),
+    "a date in a string": (replying(show("xp20:year-from-dateTime($in.p)"), attributes=VENDORS), "start"),
+    "XML in a string": (replying(show("ora:parseEscapedXML($in.p)"), attributes=VENDORS), "start"),
     "an address in a string": (replying(assign("string($in.p)", '<to partnerLink="supplier"/>'), ASK.format("")), "ask"),
 }  # fmt: skip
 

@@ -18,16 +18,18 @@ from tassa.contracts.mapping import element_data
 from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.messages import Message
 from tassa.contracts.wsdl import MessageType, Part, PropertyAlias
-from tassa.xml.nodes import local_name, namespace_of, qname, resolve, tag_of, text_of
+from tassa.xml.nodes import local_name, namespace_of, qname, resolve, serialize, tag_of, text_of
 from tassa.xml.parser import Element
 from tassa.xml.tokens import tokenize
 
 _MARK = "\ue000"
 _COMPARED = re.compile(r"""=\s*['"]([^'"${}]{1,40})['"]""")
+#: A text of some form, by the activities and functions that ask for that form.
 _FORMS = {
-    f".//{bpel('for')}": "PT1S",
-    f".//{bpel('until')}": "2020-01-01T00:00:00Z",
-    f".//{bpel('to')}[@partnerLink]": "http://partner.example/service",
+    r"[<:]for[ >]": "PT1S",
+    r"[<:]until[ >]|[dD]ate(Time)?[\w-]*\(": "2020-01-01T00:00:00Z",
+    r"[<:]to [^>]*partnerLink=|combine-?[uU]rl\(": "http://partner.example/service",
+    r"(parse\w*XML|doUnMarshal)\(": "<value>2</value>",
 }
 
 
@@ -126,7 +128,8 @@ def texts_to_try(process: Process) -> list[str]:
     """Many schemas say `string` where the process needs a number, a time, an address or a word that it looks for."""
     conditions = (text_of(each) for each in process.root.iter(bpel("condition"), bpel("transitionCondition")))
     words = [word for condition in conditions for word in _COMPARED.findall(condition)]
-    forms = [text for path, text in _FORMS.items() if process.root.find(path) is not None]
+    source = serialize(process.root)
+    forms = [text for sign, text in _FORMS.items() if re.search(sign, source)]
     return list(dict.fromkeys(["2", *forms, *words]))[:8]
 
 
