@@ -1,0 +1,49 @@
+"""tassa import: a project from a BPELUnit suite or a SoapUI project."""
+
+from pathlib import Path
+
+import click
+
+from tassa.errors import InputError, Place
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--out", type=click.Path(path_type=Path), required=True, metavar="DIR", help="The project's folder.")
+@click.option("--force", is_flag=True, help="Replace files in that folder that differ.")
+@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
+def command(file: Path, out: Path, force: bool, form: str) -> None:
+    """Turn a BPELUnit suite or a SoapUI project into a project folder.
+
+    FILE is a .bpts file among its process's files, a SoapUI project file, or a zip or folder that holds one. What
+    cannot be carried over is listed with its place, and makes its test inconclusive. It calls no address.
+
+    \b
+    Example:
+      tassa import orders/suite.bpts --out orders-tests
+      tassa run orders-tests
+    """
+    import msgspec
+
+    from tassa.files import write_file
+    from tassa.importers.importing import import_suite
+    from tassa.importers.local import files_around
+
+    if out.exists() and not out.is_dir():
+        raise InputError("is a file; give --out a folder", Place(str(out)))
+    imported = import_suite(*files_around(file))
+    for name, content in imported.files.items():
+        if not force and (out / name).is_file() and (out / name).read_bytes() != content:
+            raise InputError("is there already; choose another folder, or add --force", Place(str(out / name)))
+    for name, content in imported.files.items():
+        write_file(out / name, content)
+    if form == "json":
+        click.echo(msgspec.json.encode({**msgspec.structs.asdict(imported), "files": sorted(imported.files)}))
+        return
+    for note in imported.notes:
+        click.echo(str(note))
+    count, stopped = len(imported.tests), len({name for note in imported.notes for name in note.tests})
+    click.echo(f"Wrote {out} with {count} test{'s' * (count != 1)}{f', {stopped} inconclusive' if stopped else ''}.")
+    if imported.secrets:
+        click.echo(f"Set these secrets: {', '.join(f'TASSA_SECRET_{name}' for name in imported.secrets)}")
+    click.echo(f"Next: tassa run {out}" if count else f"Next: write a test in {out / 'tassa.yaml'}")

@@ -1,0 +1,193 @@
+"""Who stands at each end of an activity: a process, one of its partner links, or a service."""
+
+import contextlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tassa.adapters.soap.service import SoapService
+from tassa.bpel.composition import Composition, read_composition
+from tassa.contracts.catalog import Catalog
+from tassa.contracts.wsdl import Operation, Port
+from tassa.errors import InputError, suggest
+from tassa.files import Files
+from tassa.importers.bpelunit.processes import ProcessSearch, beside, offered, with_archives
+from tassa.importers.drafts import Draft, Keys
+from tassa.importers.elements import every, first, text_at
+from tassa.importers.gaps import Gap
+from tassa.xml.nodes import local_name, resolve, text_of
+from tassa.xml.parser import Element
+
+_DIALECTS = {"ode": "ode", "oracle": "oracle"}
+
+
+@dataclass(frozen=True, eq=False)
+class Address:
+    """An operation as an activity names it."""
+
+    wsdl: str
+    port: Port
+    operation: Operation
+    service: SoapService
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.operation.port_type, self.operation.name
+
+
+class Deployment:
+    """`process` is None if the suite's own tracks play it, or if its file is not there."""
+
+    def __init__(self, root: Element, files: Files, draft: Draft) -> None:
+        put = first(root, "deployment/put")
+        if put is None:
+            raise InputError(
+                "the suite has no <deployment> with a <put>; name the process under test", draft.place(root)
+            )
+        self._draft = draft
+        self.put = put
+        self.name = put.get("name", "")
+        self.kind = put.get("type", "").strip().lower()
+        self.catalog = Catalog(with_archives(files, put, draft.path))
+        own = [text_at(put, key) for key in ("wsdl", "partnerWSDL")]
+        self._wsdls = {"": self._found(own, put)}
+        if not self._wsdls[""]:
+            problem = f"the process's WSDL '{own[0].strip()}' is not beside the suite"
+            raise InputError(f"{problem}; import the suite together with its process's files", draft.place(put))
+        for each in every(root, "deployment/partner"):
+            self._wsdls[each.get("name", "")] = self._found([each.get("wsdl", ""), each.get("partnerWsdl", "")], each)
+        tracks = every(root, "testCases/testCase/partnerTrack")
+        self.simulated = self.kind == "testmode" and any(each.get("name") == self.name and len(each) for each in tracks)
+        draft.dialect = _DIALECTS.get(self.kind)
+        search = ProcessSearch(self.catalog, self.name, self._wsdls[""], draft)
+        search.keep(path for paths in self._wsdls.values() for path in self.catalog.contracts(paths).paths)
+        mocked = {name for track in self._wsdls.keys() - {"", self.name} for name in self.port_types(track)}
+        self.process = None if self.simulated else search.take(put, mocked)
+        self.problem = search.problem
+        self.composition: Composition = read_composition(Catalog(draft.files), draft.dialect)
+
+    def address(self, track: str, *elements: Element) -> Address:
+        """Each attribute is taken from the first of the elements that has it."""
+        holder = next((each for each in elements if each.get("service")), elements[0])
+        service, port, name = (
+            next(filter(None, (each.get(key, "").strip() for each in elements)), "")
+            for key in ("service", "port", "operation")
+        )
+        paths = [*self._wsdls.get(track, ()), *(path for each in self._wsdls.values() for path in each)]
+        ports = [(path, each) for path in paths for each in self.catalog.contracts([path]).ports]
+        fitting = [
+            each for each in ports if (local_name(each[1].service), each[1].name) == (service.split(":")[-1], port)
+        ]
+        if not fitting:
+            known = suggest(port, {each.name for _, each in ports})
+            raise Gap(f"no WSDL of the suite has the service '{service}' with the port '{port}'; {known}")
+        path, found = min(fitting, key=lambda each: each[1].service != resolve(service, holder))
+        contracts = self.catalog.contracts([path])
+        port_type = contracts.port_types.get(found.binding.port_type)
+        if port_type is None or name not in port_type.operations:
+            raise Gap(
+                f"the port '{port}' has no operation '{name}'; {suggest(name, getattr(port_type, 'operations', ()))}"
+            )
+        return Address(path, found, port_type.operations[name], SoapService(contracts, port_type, found))
+
+    def offering(self, address: Address) -> str | None:
+        """The process that receives the operation, which is the one under test if that does."""
+        processes = sorted(self.composition.processes.values(), key=lambda each: each.name != self.process)
+        return next((each.name for each in processes if address.key in offered(each)), None)
+
+    def links(self, track: str, port_type: str, rivals: Iterable[str], port: Port | None = None) -> list[str]:
+        """The partner links that lead to a track, as a test names them. `rivals` are tracks with the same port type.
+
+        BPELUnit tells its partners apart by the end of their address.
+        """
+        links = self._links(port_type)
+        rivals = {*rivals} - {track}
+        if len(links) > 1 or (links and rivals):
+            for fits in (self._is_addressed, _is_named, _is_hinted):
+                if found := [
+                    each for each in links if fits(each, track) and not any(fits(each, one) for one in rivals)
+                ]:
+                    return list(map(self._label, found))
+            links = [
+                each
+                for each in links
+                if not any(self._is_addressed(each, one) or _is_hinted(each, one) for one in rivals)
+            ]
+            wired = [each for each in links if port and self._wiring(each) == (port.service, port.name)]
+            if len(wired) == 1 and len(links) > 1:
+                return [self._label(wired[0])]
+            if rivals and len(self._links(port_type)) - len(links) < len(rivals):
+                remedy = "name each track as its partner link"
+                raise Gap(
+                    f"it cannot be told which partner link leads to '{track}' and which to '{min(rivals)}'; {remedy}"
+                )
+        return list(map(self._label, links))
+
+    def port_types(self, track: str) -> dict[str, list[str]]:
+        """Those of a partner's WSDL, with their operations. Those that it only imports count if it has a port."""
+        paths = self._wsdls.get(track, [])
+        contracts = self.catalog.contracts(paths)
+        bound = {each.binding.port_type for each in contracts.ports if each.place.file in paths}
+        return {
+            name: list(each.operations)
+            for name, each in contracts.port_types.items()
+            if name in bound or each.place.file in paths
+        }
+
+    def service(self, address: Address, **keys: str) -> str:
+        entry: Keys = {"wsdl": address.wsdl, "service": local_name(address.port.service), "port": address.port.name}
+        links = (link.name for each in self.composition.processes.values() for link in each.partner_links)
+        return self._draft.service(entry["service"], entry | keys, {*self.composition.processes, *links})
+
+    def file(self, name: str) -> str:
+        """A file that the suite names, from its own folder."""
+        path = beside(self._draft.path, name)
+        if path not in self.catalog.files:
+            raise Gap(f"the file '{name}' is not beside the suite")
+        return path
+
+    def _links(self, port_type: str) -> list[tuple[str, str]]:
+        return [
+            (name, link.name)
+            for name, process in self.composition.processes.items()
+            for link in {each.name: each for each in process.partner_links}.values()
+            if link.partner_role and link.partner_role.name == port_type
+        ]
+
+    def _label(self, link: tuple[str, str]) -> str:
+        return ".".join(link) if len(self.composition.processes) > 1 else link[1]
+
+    def _wiring(self, link: tuple[str, str]) -> tuple[str, str] | None:
+        return self.composition.descriptors[link[0]].invokes.get(link[1])
+
+    def _is_addressed(self, link: tuple[str, str], track: str) -> bool:
+        """By the port that ODE's deploy.xml wires the link to, or by ActiveBPEL's descriptor."""
+        addresses = [self.composition.address(*link, "partnerRole")] if self._wiring(link) else []
+        for path in self.catalog.files:
+            if path.lower().endswith(".pdd"):
+                with contextlib.suppress(InputError):
+                    for each in self.catalog.document(path).iter("{*}partnerLink"):
+                        addresses += map(text_of, each.iter("{*}Address")) if each.get("name") == link[1] else ()
+        return any(each.strip().rstrip("/").endswith(f"/{track}") for each in addresses)
+
+    def _found(self, names: list[str], element: Element) -> list[str]:
+        found = []
+        for name in filter(None, map(str.strip, names)):
+            if path := self.catalog.locate(name, None, self._draft.path):
+                self.catalog.document(path)
+                found.append(path)
+            elif element is not self.put:
+                self._draft.remark(element, f"the WSDL '{name}' is not beside the suite")
+        return found
+
+
+def _is_named(link: tuple[str, str], track: str) -> bool:
+    return _letters(link[1]) == _letters(track)
+
+
+def _is_hinted(link: tuple[str, str], track: str) -> bool:
+    return bool(_letters(track)) and (_letters(track) in _letters(link[1]) or _letters(link[1]) in _letters(track))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()

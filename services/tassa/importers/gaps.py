@@ -1,0 +1,28 @@
+"""How a reader says that something cannot be carried over."""
+
+import contextlib
+from collections.abc import Iterator
+
+from tassa.errors import InputError
+from tassa.project.operators import Unanswerable
+from tassa.xml.parser import Element
+
+
+class Gap(Exception):
+    """It makes a test inconclusive, where an InputError refuses the whole file."""
+
+    def __init__(self, text: str, element: Element | None = None) -> None:
+        super().__init__(text)
+        self.text = text
+        self.element = element
+
+
+@contextlib.contextmanager
+def as_gap(what: str) -> Iterator[None]:
+    """For text within the file, such as a message or an XPath, that TASSA's own readers refuse."""
+    try:
+        yield
+    except InputError as error:
+        raise Gap(f"{what} cannot be carried over: {error.problem}") from None
+    except Unanswerable as error:
+        raise Gap(f"{what} cannot be carried over: {error}") from None

@@ -1,0 +1,71 @@
+"""A suite on this machine, with the files around it that it may need."""
+
+import os
+import posixpath
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from tassa import limits
+from tassa.errors import InputError, Place
+from tassa.files import Files, Folder, read_files
+
+_REFERRING = (".bpel", ".wsdl", ".xsd")
+_UPWARDS = re.compile(rb"""["'>]\s*(\.\.[/\\][^"'<>\r\n\0]*|\.\.)\s*["'<]""")
+
+
+def files_around(source: Path) -> tuple[Files, str | None]:
+    """The files, and the suite's path among them. In a zip or a folder, the suite is still to be found."""
+    if not source.exists():
+        raise InputError("no such file; name a BPELUnit suite or a SoapUI project", Place(str(source)))
+    if source.is_dir() or source.suffix.lower() == ".zip":
+        return read_files(source), None
+    suite = Path(os.path.normpath(source.absolute()))
+    files = _Folders(_folders(suite))
+    return files, files.name_of(suite)
+
+
+def _folders(suite: Path) -> set[Path]:
+    """Its own, and each that a reference leads up to."""
+    folders, seen, waiting = {suite.parent}, {suite}, [suite]
+    if suite.suffix.lower() == ".xml":  # a SoapUI project holds what it needs, or has it beside it
+        return folders
+    waiting += [each for each in suite.parent.iterdir() if each.suffix.lower() in _REFERRING]
+    while waiting:
+        if not (path := waiting.pop()).is_file() or path.stat().st_size > limits.SOURCE_BYTES.value:
+            continue
+        for reference in _UPWARDS.findall(path.read_bytes()):
+            target = Path(os.path.normpath(path.parent / os.fsdecode(reference).strip().replace("\\", "/")))
+            if target not in seen and target.name and len(reference) < 256 and target.exists():
+                seen.add(target)
+                folders.add(folder := target if target.is_dir() else target.parent)
+                waiting += [each for each in folder.iterdir() if each.suffix.lower() in _REFERRING]
+    return folders
+
+
+class _Folders(Files):
+    """Several folders as one, with paths from the nearest folder above them all."""
+
+    def __init__(self, folders: set[Path]) -> None:
+        self._root = Path(os.path.commonpath(folders))
+        tops = [Folder(each) for each in sorted(folders) if folders.isdisjoint(each.parents)]
+        self._homes = {
+            posixpath.normpath(f"{self.name_of(top.root)}/{name}"): (top, name) for top in tops for name in top
+        }
+
+    def name_of(self, path: Path) -> str:
+        return unicodedata.normalize("NFC", path.relative_to(self._root).as_posix())
+
+    def __getitem__(self, name: str) -> bytes:
+        folder, inner = self._homes[name]
+        return folder[inner]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._homes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._homes)
+
+    def __len__(self) -> int:
+        return len(self._homes)

@@ -1,0 +1,1 @@
+"""SoapUI projects."""

@@ -1,0 +1,71 @@
+"""What is known at a point of a test case, as its steps are gone through in order."""
+
+from dataclasses import dataclass, field
+
+from tassa.importers.drafts import Draft, TestDraft, identifier, unique
+from tassa.importers.holes import hole
+from tassa.importers.soapui.interfaces import Interfaces
+from tassa.importers.soapui.mocks import MockServices
+from tassa.importers.soapui.properties import Holder, Properties, Property
+from tassa.xml.parser import Element
+
+
+@dataclass(frozen=True)
+class Project:
+    """`suites` hold each suite's properties."""
+
+    root: Element
+    interfaces: Interfaces
+    mocks: MockServices
+    suites: dict[Element, Holder]
+    #: The names under which values pass from one test to another.
+    lasting: set[str] = field(default_factory=set)
+
+
+@dataclass
+class Running:
+    """One test case. A case that it calls has its own, but for `test` and `taken`. `cases` lead down to it."""
+
+    project: Project
+    test: TestDraft
+    title: str
+    properties: Properties
+    cases: tuple[Element, ...]
+    taken: set[str] = field(default_factory=set)
+    #: The interface and the port of each of its mock response steps.
+    listening: set[tuple[str, str]] = field(default_factory=set)
+    calls_outside: int = 0
+    _names: dict[Element, str] = field(default_factory=dict)
+
+    @property
+    def draft(self) -> Draft:
+        return self.properties.draft
+
+    def fresh(self, name: str, default: str) -> str:
+        """A name for expressions that nothing else in the test has."""
+        self.taken.add(found := unique(identifier(name, default), self.taken | self.project.lasting))
+        return found
+
+    def name_of(self, step: Element) -> str:
+        if step not in self._names:
+            self._names[step] = self.fresh(step.get("name", ""), "step")
+        return self._names[step]
+
+    def own(self, step: Element, name: str) -> str:
+        """A step's property as it is now, with its `${…}`. That of a parameter begins with `?`."""
+        holder = self.properties.holder(step.get("name", ""))
+        found = holder.get(name.casefold())
+        if found and found.gap:
+            self.test.lacks(step, f"the property '{name}' {found.gap}")
+        return found.value if found else ""
+
+    def parameters(self, step: Element) -> list[str]:
+        return [each.get("key", "") for each in step.iterfind("{*}config/*/{*}parameters//{*}entry")]
+
+    def answered(self, step: Element, what: str) -> None:
+        """From here on, the step has the message that arrived."""
+        name, holder = self.name_of(step), self.properties.holder(step.get("name", ""))
+        for key in (what, f"raw{what}", f"{what}asxml"):
+            holder[key] = Property(hole(f"raw({name})"), step)
+        if what == "response":
+            holder["rawrequest"] = Property(hole(f"raw({name}.request)"), step)
