@@ -8,9 +8,10 @@ from typing import NamedTuple
 from tassa.analysis.explore import attempts
 from tassa.analysis.explore.attempts import Attempt
 from tassa.analysis.explore.results import Kind
-from tassa.analysis.explore.signs import activity_of, exchanged, is_refused, outputs, text_of, uses_in, values_in
+from tassa.analysis.explore.signs import activity_of, exchanged, is_refused, outputs, text_of, values_in
 from tassa.analysis.probing.bench import Bench
 from tassa.analysis.probing.observations import Observation, Sent
+from tassa.analysis.probing.variables import uses_in
 from tassa.bpel.activities import Invoke, Pick, Receive
 from tassa.bpel.namespaces import bpel
 from tassa.bpel.process import received_by
@@ -65,7 +66,8 @@ def missing_replies(trial: Trial) -> Iterator[Problem]:
 
 def hangs(trial: Trial) -> Iterator[Problem]:
     seen = trial.seen
-    if seen.endless:
+    # A forEach ends by itself, and a count at the edge of its type is meant to take long.
+    if seen.endless and _spinning(seen).kind != "forEach" and not (trial.attempt and "maximum" in trial.attempt.text):
         yield Problem("hang", _spinning(seen), "it goes round without end", steps=({"assert": {"state": "completed"}},))
     processes = {each.instance: each.process for each in seen.events(InstanceStarted)}
     for instance, waits in seen.waits.items() if seen.is_idle and not seen.endless else ():

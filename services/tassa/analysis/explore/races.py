@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from tassa.analysis.explore.problems import Problem, Trial
-from tassa.analysis.explore.signs import activity_of, exchanged, text_of, uses_in
+from tassa.analysis.explore.signs import activity_of, exchanged, text_of
 from tassa.analysis.probing.bench import Bench
 from tassa.analysis.probing.fields import expectation_of
 from tassa.analysis.probing.observations import Asked, Observation
 from tassa.analysis.probing.scenarios import GONE, common
+from tassa.analysis.probing.variables import uses_in
 from tassa.bpel.activities import Activity, Flow, ForEach, Invoke, Scope
 from tassa.contracts.fields import Data
 from tassa.contracts.message_shape import MessageShape

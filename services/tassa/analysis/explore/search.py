@@ -157,7 +157,7 @@ class _Search:
     def _inputs(self, starts: list[_Start]) -> None:
         sound = [each for each in starts if each.seen.is_healthy and not is_refused(each.seen)]
         self._paths = frozenset(path_of(each.seen) for each in sound)
-        for start in sound or starts:
+        for start in sound or [each for each in starts if not each.seen.endless]:
             for attempt in attempts.inputs(self._bench, start.scenario):
                 self._try(start, attempt)
 
@@ -242,13 +242,17 @@ class _Search:
                     found.start, found.attempt, found.seen, found.problem = start, attempt, seen, problem
 
     def _test(self, found: _Seen) -> Scenario | None:
-        """None only if the test does not fail, so that the finding cannot be trusted."""
+        """None if the finding does not hold up."""
         bench, scenario, seen, problem = self._bench, found.attempt.scenario, found.seen, found.problem
-        bench.budget = max(bench.budget, bench.executions + 2)
-        if seen.endless and not seen.until and scenario.template and "inject" in scenario.template[-1]:
+        bench.budget = max(bench.budget, bench.executions + 1 + 2 * seen.endless)
+        if seen.endless and problem.kind == "hang":
+            if not bench.is_endless(probe(bench, scenario, found.start.base.rest)):
+                return None
             # Rounds that take no time would end at the limit on activities, as an error. With time, they fail.
-            scenario = scenario.put(("template", -1, "wait"), "1s")
-            seen = bench.run(probe(bench, scenario, found.start.base.rest))
+            last = seen.started[len(seen.started) // 2 :]
+            if not seen.until and (invoke := next((each for each in last if each.kind == "invoke"), None)):
+                scenario = Site(bench, invoke).waiting(scenario, "1s").scenario
+                seen = bench.run(probe(bench, scenario, found.start.base.rest))
         test = shown_by(bench, scenario, seen, problem, _cause(found.start, found.attempt))
         again = bench.run(test, saved_as=f"{problem.kind.replace('_', '-')}-{problem.at.label}")
         if again.result.verdict == "fail" or again.endless:

@@ -3,40 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tassa.analysis.probing.observations import Observation, Sent
 from tassa.bpel.activities import Activity
 from tassa.bpel.composition import Composition
-from tassa.bpel.reading.context import own_text
 from tassa.contracts.messages import Fault, Message, Outcome
 from tassa.events.trace import ActivityRef, MessageExchanged
-from tassa.xml.nodes import local_name, tag_of
-from tassa.xml.parser import Element
 
 _REFUSAL = re.compile(
     r"invalid|error|reject|refus|denied|declin|fail|unavailable|illegal|not.?valid|abort|cancel", re.I
 )
-_VARIABLE = re.compile(r"""\$([\w-]+)|\(\s*['"]([\w-]+)['"]""")
-_WRITING = ("to", "receive", "onMessage", "onEvent")
-
-
-class Uses(NamedTuple):
-    """Variables, by name."""
-
-    reads: set[str]
-    writes: set[str]
-
-
-def uses_in(root: Element) -> Uses:
-    uses = Uses(set(), set())
-    for element in root.iter("*"):
-        kind = local_name(tag_of(element))
-        named = {element.get("variable"), *(first or second for first, second in _VARIABLE.findall(own_text(element)))}
-        (uses.writes if kind in _WRITING else uses.reads).update(filter(None, named))
-        uses.reads.update(filter(None, map(element.get, ("inputVariable", "fromVariable"))))
-        uses.writes.update(filter(None, map(element.get, ("outputVariable", "toVariable"))))
-    return uses
 
 
 def activity_of(composition: Composition, ref: ActivityRef) -> Activity:

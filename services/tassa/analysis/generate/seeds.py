@@ -8,15 +8,17 @@ from tassa.analysis.probing.bench import Bench
 from tassa.analysis.probing.faults import selector
 from tassa.analysis.probing.observations import Observation
 from tassa.analysis.probing.scenarios import Scenario, literal
+from tassa.analysis.probing.variables import uses_in
 from tassa.analysis.starting.drafts import Drafting
 from tassa.analysis.starting.first_tests import draftings
-from tassa.bpel.activities import Activity, Assign, Interaction
+from tassa.bpel.activities import Activity, Assign, Interaction, Invoke
 from tassa.bpel.composition import Composition
 from tassa.bpel.declarations import Expression
 from tassa.bpel.process import Process
 from tassa.bpel.support import unsupported_in
 from tassa.contracts.fields import Data
 from tassa.contracts.messages import Message
+from tassa.project.payloads import GENERATED
 from tassa.xml.nodes import prefixes_at
 
 
@@ -57,8 +59,13 @@ def with_answers(bench: Bench, scenario: Scenario, seen: Observation) -> Scenari
 
 
 def stand_ins(composition: Composition, process: Process) -> list[Data]:
-    """Steps that pass over what TASSA does not run."""
-    return [{"isolate": selector(composition, process, each)} for each in not_run(process)]
+    """Steps that pass over what TASSA does not run, and leave generated values where it would have written."""
+    steps = []
+    for activity in not_run(process):
+        written = [each.name for each in process.scope.variables if each.name in uses_in(activity.element).writes]
+        values = {"assign": dict.fromkeys(written, GENERATED)} if written and not isinstance(activity, Invoke) else {}
+        steps.append({"isolate": selector(composition, process, activity), **values})
+    return steps
 
 
 def not_run(process: Process) -> list[Activity]:

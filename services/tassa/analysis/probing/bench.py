@@ -25,6 +25,7 @@ from tassa.runner.running import Runner
 
 _PLACE = Place("generated")
 STEP_LIMIT = 5_000
+_MUCH_LONGER = 60_000
 
 
 class Spent(Exception):
@@ -68,6 +69,15 @@ class Bench:
         with Runner(self.project, engine, Offline(), self.seed + later) as runner:
             result = runner.run_test(test, row)
         return Observation(**vars(seen), result=result)
+
+    def is_endless(self, scenario: Scenario) -> bool:
+        """Whether a case that was cut off is not merely a long one."""
+        usual = self._engine
+        self._engine = EmbeddedEngine(usual.max_activities + _MUCH_LONGER)
+        try:
+            return self.run(scenario).endless
+        finally:
+            self._engine = usual
 
     def tolerant(self, scenario: Scenario) -> Scenario:
         """It goes on however a call is answered."""

@@ -1,0 +1,29 @@
+"""Which variables a part of a process reads and writes, as far as its text shows."""
+
+import re
+from typing import NamedTuple
+
+from tassa.bpel.reading.context import own_text
+from tassa.xml.nodes import local_name, tag_of
+from tassa.xml.parser import Element
+
+_VARIABLE = re.compile(r"""\$([\w-]+)|\(\s*['"]([\w-]+)['"]""")
+_WRITING = ("to", "receive", "onMessage", "onEvent")
+
+
+class Uses(NamedTuple):
+    """Variables, by name."""
+
+    reads: set[str]
+    writes: set[str]
+
+
+def uses_in(root: Element) -> Uses:
+    uses = Uses(set(), set())
+    for element in root.iter("*"):
+        kind = local_name(tag_of(element))
+        named = {element.get("variable"), *(first or second for first, second in _VARIABLE.findall(own_text(element)))}
+        (uses.writes if kind in _WRITING else uses.reads).update(filter(None, named))
+        uses.reads.update(filter(None, map(element.get, ("inputVariable", "fromVariable"))))
+        uses.writes.update(filter(None, map(element.get, ("outputVariable", "toVariable"))))
+    return uses

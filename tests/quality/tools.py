@@ -1,0 +1,57 @@
+"""The three analyses and a plain run, on files in memory."""
+
+from pathlib import Path
+
+from tassa.analysis.explore.planning import plan_exploration
+from tassa.analysis.explore.results import conclude_exploration
+from tassa.analysis.explore.search import Explorer
+from tassa.analysis.generate.pieces import Generator
+from tassa.analysis.generate.planning import load_subject, plan_generation
+from tassa.analysis.generate.results import conclude_generation
+from tassa.analysis.mutate.planning import plan_mutation
+from tassa.analysis.mutate.results import conclude_mutation
+from tassa.analysis.mutate.trials import Trials
+from tassa.analysis.probing.bench import Offline
+from tassa.engines.embedded.engine import EmbeddedEngine
+from tassa.files import read_files
+from tassa.project.loading import load_project
+from tassa.runner.conclusion import conclude
+from tassa.runner.planning import plan
+from tassa.runner.running import Runner
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def example(name, *, bare=False):
+    return {
+        path: content for path, content in read_files(EXAMPLES / name).items() if not (bare and path.endswith(".yaml"))
+    }
+
+
+def explore(files, **options):
+    project = load_project(files)
+    planned = plan_exploration(project, **options)
+    return conclude_exploration(planned, map(Explorer(project, planned).run, range(len(planned.pieces))))
+
+
+def generate(files, **options):
+    project = load_subject(files)
+    planned = plan_generation(project, **options)
+    return conclude_generation(planned, map(Generator(project, planned).run, range(len(planned.pieces))))
+
+
+def mutate(files):
+    project = load_project(files)
+    planned = plan_mutation(project, Offline())
+    return conclude_mutation(planned, map(Trials(project, Offline(), planned).run, range(len(planned.mutants))))
+
+
+def saved(files, result):
+    return {**files, "saved.tassa.yaml": result.yaml.encode()}
+
+
+def run(files, seed=0):
+    project = load_project(files)
+    planned = plan(project, seed=seed)
+    with Runner(project, EmbeddedEngine(20_000), Offline(), seed) as runner:
+        return conclude(planned.outline, [case for batch in planned.batches for case in runner.run(batch)])
