@@ -14,7 +14,7 @@ from tassa_platform.api.errors import Problem, explain
 from tassa_platform.errors import TooOften
 from tassa_platform.labs import deploying
 from tassa_platform.labs.models import Lab
-from tassa_platform.runs.relaying import inbound, outbound
+from tassa_platform.runs.relaying import inbound, outbound, waiting_for
 from tassa_platform.tenants.keys import actor_with
 
 ANSWER_SECONDS = 120
@@ -33,7 +33,8 @@ def service(request: http.HttpRequest, pk: str, path: str) -> http.HttpResponse:
         limits.MESSAGE_BYTES.enforce(len(request.body), "the message")
         taken = inbound(request, settings.PUBLIC_URL + request.get_full_path())
         headers = {name: value for name, value in taken.headers.items() if name != "authorization"}
-        answer = deploying.call(actor, lab, replace(taken, headers=headers, timeout=ANSWER_SECONDS))
+        with waiting_for(lab.tenant_id):
+            answer = deploying.call(actor, lab, replace(taken, headers=headers, timeout=ANSWER_SECONDS))
     except (TassaError, http.Http404, PermissionDenied) as error:
         explained = explain(error)
         assert explained

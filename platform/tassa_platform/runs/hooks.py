@@ -5,16 +5,17 @@ import uuid
 
 from django import http
 from django.conf import settings
+from django.db.models import QuerySet
 from django.views.decorators.csrf import csrf_exempt
 
 from tassa import limits
 from tassa.adapters.transport import HttpRequest, HttpResponse
+from tassa_platform.errors import TooOften
 from tassa_platform.runs.models import Delivery, Listener, Status
 from tassa_platform.runs.packing import pack, unpack
-from tassa_platform.runs.relaying import inbound, outbound, refusal
+from tassa_platform.runs.relaying import inbound, outbound, refusal, waiting_for
 
 ANSWER_SECONDS = 120
-MOST_WAITING = 20
 _POLL_SECONDS = 0.02
 
 
@@ -22,13 +23,19 @@ _POLL_SECONDS = 0.02
 def hook(request: http.HttpRequest, run: uuid.UUID, key: str, path: str = "") -> http.HttpResponse:
     """Open to whoever has been told the address, for as long as its case listens."""
     listening = Listener.objects.filter(pk=key, shard__run=run, shard__status=Status.RUNNING)
-    if not listening.exists():
+    tenant_id = listening.values_list("shard__tenant", flat=True).first()
+    if tenant_id is None:
         return refusal(404, "no running case listens at this address")
     if len(request.body) > limits.MESSAGE_BYTES.value:
         return refusal(413, limits.MESSAGE_BYTES.refusal("the message"))
-    if Delivery.objects.filter(listener=key).count() >= MOST_WAITING:
-        return refusal(429, f"{MOST_WAITING} requests are already waiting at this address", retry_after=1)
-    taken: HttpRequest = inbound(request, settings.PUBLIC_URL + request.get_full_path())
+    try:
+        with waiting_for(tenant_id):
+            return _answer(listening, key, inbound(request, settings.PUBLIC_URL + request.get_full_path()))
+    except TooOften as error:
+        return refusal(error.status, error.problem, error.retry_after)
+
+
+def _answer(listening: QuerySet[Listener], key: str, taken: HttpRequest) -> http.HttpResponse:
     delivery = Delivery.objects.filter(pk=Delivery.objects.create(listener_id=key, request=pack(taken)).pk)
     deadline = time.monotonic() + ANSWER_SECONDS
     try:

@@ -1,10 +1,18 @@
 """HTTP that passes through the platform's own origin, to and from a tenant's mocks and processes."""
 
 import re
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django import http
 
 from tassa.adapters.transport import HttpRequest, HttpResponse
+from tassa.limits import Limit
+from tassa_platform.errors import TooOften
+
+RELAYED_CALLS = Limit("TASSA_MAX_RELAYED_CALLS", 50, "calls")
 
 # A browser sends the platform's cookies here too, and the proxy's headers describe the operator's network.
 _NOT_FOR_TENANTS = re.compile(r"cookie|host|connection|transfer-encoding|forwarded|x-forwarded-.*|x-amzn-.*")
@@ -13,6 +21,23 @@ _FROM_TENANTS = re.compile(r"retry-after|etag|soapaction|x-(?!accel-|sendfile|fr
 _DATA_TYPE = re.compile(
     r"(text/(xml|plain)|application/([\w.-]+\+)?(xml|json)|multipart/related)( *;[ -+\--~]*)?", re.I
 )
+
+_waiting: Counter[object] = Counter()
+_counting = threading.Lock()
+
+
+@contextmanager
+def waiting_for(tenant_id: object) -> Iterator[None]:
+    """A call that waits holds a thread and a database connection, and one tenant must not take them all."""
+    with _counting:
+        if _waiting[tenant_id] >= RELAYED_CALLS.value:
+            raise TooOften(RELAYED_CALLS.refusal("the number of calls that wait at once"), 1)
+        _waiting[tenant_id] += 1
+    try:
+        yield
+    finally:
+        with _counting:
+            _waiting.subtract([tenant_id])
 
 
 def inbound(request: http.HttpRequest, url: str) -> HttpRequest:

@@ -7,6 +7,7 @@ import zeep
 from tassa.files import read_files
 from tassa_platform.labs.models import Lab
 from tassa_platform.projects.saving import create_project
+from tassa_platform.runs.relaying import waiting_for
 from tests.platform.labs.cloud import reconciled
 from tests.platform.labs.test_ec2 import GRAPES
 
@@ -42,7 +43,7 @@ def grapes(member):
 
 
 @pytest.mark.parametrize("engine", ["embedded", "ode"])
-def test_through_the_api(request, engine, local, member, grapes, client):
+def test_through_the_api(request, engine, local, member, grapes, client, monkeypatch):
     if engine == "ode":
         request.getfixturevalue("ode_installation")
     url = f"/api/v1/labs/{member.api.post('/api/v1/labs/').json()['id']}/"
@@ -58,11 +59,13 @@ def test_through_the_api(request, engine, local, member, grapes, client):
     session = requests.Session()
     session.mount("http://", ThroughDjango(client))
     session.auth = ("anyone", member.key)
-    assert "definitions" in session.get(f"{address}?wsdl").text
     service = zeep.Client(f"{address}?wsdl", transport=zeep.Transport(session=session)).service
     order = service.process(variety="white", quantity=2, delivery="fast")
     assert (order.producer, order.totalPrice) == ("south", 5)
     assert client.get(f"{address}?wsdl").status_code == 401
+    monkeypatch.setenv("TASSA_MAX_RELAYED_CALLS", "1")
+    with waiting_for(grapes.tenant_id):
+        assert session.get(f"{address}?wsdl").status_code == 429
 
     assert member.api.post(f"{url}stop/").json()["status"] == "stopping"
     assert session.get(f"{address}?wsdl").status_code == 409

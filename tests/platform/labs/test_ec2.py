@@ -69,9 +69,8 @@ def test_grapes_order_goes_the_whole_way(ec2, member):
 
 def test_grapes_order_goes_the_whole_way_on_ode(ode_installation, ec2, member):
     run = take_grapes_order_through(ec2, member.actor, "ode")
-    cases = {case.name: case for case in run_result(run).cases}
-    assert {case.engine for case in cases.values()} == {"ode"}
-    assert (run.errors, [cases[name].verdict for name in ("TCI1", "TCI2", "TC1", "TC2")]) == (0, ["pass"] * 4)
+    assert {case.engine for case in run_result(run).cases} == {"ode"}
+    assert (run.verdict, run.passed, run.known_defects) == ("pass", 9, 6)
 
 
 def test_a_lab_is_given_no_credential_of_the_platform(ec2, member, settings):

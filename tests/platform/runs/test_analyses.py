@@ -87,7 +87,7 @@ def test_generate_is_metered_and_its_tests_pass(member):
 
 
 def test_generate_takes_a_project_that_is_only_a_contract(member):
-    revision = create_project(member.actor, "contract", {"partner.wsdl": PARTNER_WSDL, "tassa.yaml": b"tests: {}"}).head
+    revision = create_project(member.actor, "contract", {"partner.wsdl": PARTNER_WSDL}).head
     report = report_of(ended(start_run(member.actor, revision, kind="generate", options={"from": "contract"})))
     assert report.tests
     assert yaml.safe_load(report.yaml)["services"] == {"Partner": {"wsdl": "partner.wsdl"}}

@@ -4,6 +4,7 @@ import pytest
 from django.db import IntegrityError
 
 from tassa.runner.conclusion import not_run
+from tassa.shards.analyses.jobs import Outcome
 from tassa_platform.labs.lifecycle import start_lab
 from tassa_platform.labs.models import Lab
 from tassa_platform.runs.claiming import claim, from_now
@@ -86,6 +87,15 @@ def test_a_run_ends_once(run, locks):
     run_finished.connect(hear)
     race(lambda: finish_if_ripe(run.pk), sweep, before='UPDATE "runs_record"', locks=locks)
     assert len(endings) == (1 if locks else 2)
+
+
+def test_an_analysis_gets_the_shards_of_its_next_stage_once(actor, locks):
+    run = start_run(actor, many_greetings(actor, 1), kind="mutate")
+    with holding(claim()) as held:
+        held.store(0, [Outcome(pieces=1)])
+        held.release()
+    race(lambda: finish_if_ripe(run.pk), sweep, before='UPDATE "runs_run"', locks=locks)
+    assert run.shards.filter(status="queued").count() == (1 if locks else 2)
 
 
 def test_two_members_stay_within_the_tenants_labs(actor, settings, locks):
