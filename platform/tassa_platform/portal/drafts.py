@@ -217,7 +217,7 @@ def _is_line(value: Data) -> bool:
 def _take_lines(source: dict[str, Data], keys: Sequence[str]) -> dict[str, str]:
     lines = {}
     for key in keys:
-        value = source.get(key)
+        value: Data = source.get(key)
         items = value if key in _LISTS and isinstance(value, list) else [value]
         if items and all(_is_line(item) or (key == "expect" and item and isinstance(item, str)) for item in items):
             lines[key] = "\n".join(items)

@@ -51,7 +51,9 @@ class IsolateForm(StepForm):
     def prepare(self) -> None:
         fields, given = self.chosen.reply, self.earlier.get("reply")
         if fields is None:
-            self.fields["answer"].choices = [("none", "Accept the message")]  # type: ignore[attr-defined]
+            only = "Pass over it" if self.chosen.unsupported else "Accept the message"
+            self.fields["answer"].choices = [("none", only)]  # type: ignore[attr-defined]
+            self.fields["answer"].label = "In its place" if self.chosen.unsupported else "In place of the partner"
             return
         generated = given in (None, "generated")
         written = MessageDraft.taken_from({} if generated else {"reply": given}, "reply", fields)

@@ -1,7 +1,7 @@
 """The portal's routes."""
 
 from django.contrib.auth.views import LogoutView
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from tassa_platform.portal.views import (
     accounts,
@@ -9,6 +9,7 @@ from tassa_platform.portal.views import (
     credentials,
     entries,
     files,
+    imports,
     projects,
     runs,
     settings,
@@ -39,9 +40,10 @@ _settings = [
     path("webhooks/<uuid:pk>/delete/", webhooks.delete, name="webhook-delete"),
     path("audit/", settings.audit_log, name="audit"),
 ]
-_project = [
+_project: list[URLPattern] = [
     path("", projects.overview, name="project"),
     path("delete/", projects.delete, name="project-delete"),
+    path("import/", imports.import_own_suite, name="project-import"),
     path("check/", projects.check, name="check"),
     path("files/", files.file_list, name="files"),
     path("files/edit/", files.edit_file, name="file"),
@@ -77,8 +79,9 @@ _run = [
     path("cases/<int:position>/", runs.case_page, name="case"),
     path("cases/<int:position>/accept/", tests.accept_response, name="case-accept"),
 ]
-_tenant = [
+_tenant: list[URLPattern | URLResolver] = [
     path("", projects.project_list, name="projects"),
+    path("import/", imports.import_upload, name="import"),
     path("sample/", projects.open_sample, name="sample"),
     path("projects/<uuid:pk>/", include(_project)),
     path("runs/", runs.run_list, name="runs"),

@@ -107,6 +107,8 @@ PAGES = {
     **{f"portal:{name}": on("project", get=V) for name in ("revisions", "check", "download", "tests", "trends")},
     "portal:analyses": on("project", get=V, post=M),
     "portal:run-save": on("run", post=M),
+    "portal:import": on(get=M, post=M),
+    "portal:project-import": on("project", post=M),
     "portal:credentials": on(get=M),
     "portal:credential-revoke": on("proxy-credential", post=M),
     "portal:project-delete": on("project", post=M),

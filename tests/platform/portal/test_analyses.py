@@ -1,6 +1,8 @@
 from tassa_platform.portal.jobs.adoption import adopt, adopted_names
+from tassa_platform.projects.saving import create_project
 from tests.platform.greeter import FILES
-from tests.platform.portal.surfing import finished
+from tests.platform.portal.surfing import Page, finished
+from tests.reports.processes import HOLD, shop
 
 WRITTEN = """# Written for you.
 dialect: standard
@@ -8,7 +10,8 @@ tests:
   greets:
     steps: [{wait: 1s}]  # observed
   other:
-    steps: [{wait: 2s}]
+    steps:
+      - wait: 2s
 """
 PATH = "generated.tassa.yaml"
 
@@ -57,6 +60,28 @@ def test_generated_tests_are_saved_one_by_one_or_together_and_pass(grapes, visit
     assert ran.texts("//a[@class='case']/strong") == [first, *others]
 
 
+def test_a_finding_is_on_the_diagram_and_fails_again_as_a_saved_test(member, visit):
+    project = create_project(member.actor, "shop", shop(HOLD))
+    page = finished(visit(project, "analyses/").press("Explore"))
+    assert page.texts("//h1") == ["Explore defects found"]
+    assert "hold" in page.texts("//g[contains(@class, 'failed')]/text[@class='name']")
+
+    page.press("Save as test: uncaught-fault-hold")
+
+    ran = finished(visit(project).press("Run all tests"))
+    assert ran.texts("//a[@class='case']/*[position() < 3]") == ["fail", "uncaught-fault-hold"]
+
+
+def test_a_viewer_reads_the_findings_and_is_offered_no_saving(member, viewer, visit):
+    project = create_project(member.actor, "shop", shop(HOLD))
+    address = finished(visit(project, "analyses/").press("Explore")).url
+
+    page = Page.at(viewer.browser, address)
+
+    assert "hold: an uncaught fault" in page.text
+    assert "Save" not in page.text
+
+
 def test_a_saved_test_takes_no_other_tests_place_and_is_saved_only_once():
     files = FILES | adopt(FILES, WRITTEN, ["greets"], PATH)
     assert adopted_names(files, WRITTEN) == {"greets": "greets-2", "other": None}
@@ -65,3 +90,12 @@ def test_a_saved_test_takes_no_other_tests_place_and_is_saved_only_once():
 
     assert files[PATH].decode() == WRITTEN.replace("greets:", "greets-2:")
     assert adopt(files, WRITTEN, [], PATH) == {}
+
+
+def test_a_saved_test_brings_the_test_that_it_is_from_under_whatever_name_is_free():
+    written = WRITTEN.replace("other:\n", "other:\n    from: greets\n")
+
+    files = FILES | adopt(FILES, written, ["other"], PATH)
+
+    assert files[PATH].decode() == written.replace("greets", "greets-2")
+    assert adopted_names(files, written) == {"greets": "greets-2", "other": "other"}

@@ -4,6 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from tassa_platform.api.proxy.credentials import Offer
 from tassa_platform.projects.models import Project, Revision
 from tassa_platform.runs.execution import drain
 from tassa_platform.runs.lifecycle import start_run
@@ -22,6 +23,7 @@ def fill_settings(owner, numbers):
         join(owner.actor.tenant, f"person{number}@example.com", "viewer")
         invite(owner.actor, f"guest{number}@example.com")
         create_key(owner.actor, f"key {number}")
+        Offer().grant(owner.actor, f"variant {number}", ["http://127.0.0.1:9/"])
         set_secret(owner.actor, f"S{number}", "x")
         ping(owner.actor, create_webhook(owner.actor, f"http://127.0.0.1:9/{number}")[0])
 
@@ -36,6 +38,7 @@ def fill_runs(project, model):
     done = {"tenant": tenant, "revision": head, "status": "finished", "verdict": "fail", "finished": timezone.now()}
     Run.objects.bulk_create(Run(project=each, **done) for each in others)
     Run.objects.bulk_create(Run(project=project, **done) for _ in range(RUNS))
+    Run.objects.bulk_create(Run(project=project, kind="mutate", origin="test", **done) for _ in range(5))
     StoredCase.objects.bulk_create(
         StoredCase(
             tenant=tenant,
@@ -68,14 +71,17 @@ def test_with_100000_results_every_list_takes_as_many_queries_as_with_one(owner,
 
     earlier, run = (start_run(owner.actor, greeter.head, origin="test") for _ in range(2))
     drain()
+    Run.objects.create(
+        tenant=greeter.tenant, project=greeter, revision=greeter.head, kind="mutate", origin="test", status="cancelled"
+    )
     earlier.cases.update(verdict="fail", name="greets[0]")
     fill_settings(owner, range(1))
     paths = [
         *("", "runs/"),
-        *(f"settings/{tab}/" for tab in ("members", "keys", "secrets", "webhooks", "audit")),
+        *(f"settings/{tab}/" for tab in ("members", "keys", "secrets", "webhooks", "audit", "variants")),
         *(
             f"projects/{greeter.pk}/{tab}"
-            for tab in ("", "templates/", "tests/", "runs/", "trends/", "files/", "revisions/")
+            for tab in ("", "templates/", "tests/", "runs/", "trends/", "analyses/", "files/", "revisions/")
         ),
         *(f"runs/{run.pk}/{tab}" for tab in ("", "coverage/", "requirements/", "comparison/", "cases/0/")),
         f"runs/{earlier.pk}/data/",

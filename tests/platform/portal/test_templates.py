@@ -1,5 +1,8 @@
 from tassa.files import unzip
 from tassa_platform.projects.entries import entry_of, put_entry
+from tassa_platform.projects.saving import create_project
+from tests.platform.portal.surfing import finished
+from tests.reports.processes import shop
 
 NORTH, SOUTH = "invoke checkAvailabilityNorth", "invoke checkAvailabilitySouth"
 REPLY = {"isAvailable": "true", "Available_Quantity": "2.0", "Price": "13.40", "Delivery_Time": "48"}
@@ -100,3 +103,19 @@ def test_a_variant_gets_a_credential_only_when_asked_and_it_can_be_revoked(membe
     (label,) = listed.texts("//tbody//th")
     assert label.startswith("faulty of grapes")
     assert "No credentials yet" in listed.press(f"Revoke {label}").text
+
+
+def test_an_activity_that_tassa_does_not_run_is_marked_and_can_be_passed_over(member, visit):
+    vendor = '<extensionActivity><v:audit xmlns:v="urn:vendor" name="log"/></extensionActivity>'
+    extension = b'<extensions><extension namespace="urn:vendor" mustUnderstand="yes"/></extensions><import '
+    files = shop(vendor)
+    project = create_project(
+        member.actor, "shop", files | {"shop.bpel": files["shop.bpel"].replace(b"<import ", extension)}
+    )
+    page = visit(project, "templates/")
+    assert page.texts("//*[@class='badge']") == ["not run"]
+
+    page = page.follow("audit log").press("Save the step").follow("Write a test with it")
+
+    page = page.fill({"Name": "t", "item": "tea", "count": "1"}).press("Save and run")
+    assert finished(page).texts("//h1") == ["t pass"]

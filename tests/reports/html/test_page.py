@@ -85,7 +85,7 @@ def test_a_requirement_is_under_its_parent_and_traces_to_step_and_operation(repo
     assert rows == [
         "2 Other not tested",
         "1 Orders fail",
-        "1.1 Counts them fail differs › tassa.yaml:6 › Shop.place fail",
+        "1.1 Counts them fail differs \u203a tassa.yaml:6 \u203a Shop.place fail",
     ]
     assert report.xpath("//section[header/h2='Requirements']//a/@href") == [f"#{case(report, 'differs').get('id')}"]
 

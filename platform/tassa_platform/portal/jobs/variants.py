@@ -6,7 +6,7 @@ from random import Random
 import msgspec
 from msgspec import Struct
 
-from tassa.bpel.activities import Invoke
+from tassa.bpel.activities import Activity, Invoke
 from tassa.bpel.composition import Composition
 from tassa.bpel.process import Process
 from tassa.contracts.fields import Data
@@ -25,7 +25,10 @@ from tassa_platform.portal.jobs.xml_text import indented, message_xml
 
 
 class Chosen(Struct, frozen=True):
-    """The invoke that was clicked. `selector` names it in a step, and `reply` is None if it is one-way."""
+    """The invoke that was clicked, or an activity that is `unsupported`.
+
+    `selector` names it in a step, and `reply` is None if none comes.
+    """
 
     id: int
     label: str
@@ -34,6 +37,7 @@ class Chosen(Struct, frozen=True):
     selector: Data
     reply: tuple[Field, ...] | None
     faults: tuple[str, ...]
+    unsupported: str | None = None
 
 
 class TemplateView(Struct, frozen=True):
@@ -45,6 +49,7 @@ class TemplateView(Struct, frozen=True):
     sources: dict[str, str]
     chosen: Chosen | None
     injects: bool = False
+    unsupported: tuple[int, ...] = ()
 
 
 def view_template(files: Files, template: str, process: str, invoke: str) -> TemplateView:
@@ -60,7 +65,7 @@ def view_template(files: Files, template: str, process: str, invoke: str) -> Tem
         for owner, activity in sites_of(step, original):
             if owner.name == shown.process and activity.ref:
                 changes[activity.ref.id].append(_effect(step))
-    sources = {
+    sources: dict[str, str] = {
         each.path: side_by_side(indented(each.root), indented(variant.processes[name].root), ("original", template))
         for name, each in original.processes.items()
         if variant.processes[name] is not each
@@ -69,7 +74,9 @@ def view_template(files: Files, template: str, process: str, invoke: str) -> Tem
     owner = original.processes[shown.process]
     clicked = _invoke(owner, invoke)
     chosen = _chosen(owner, clicked, original) if clicked else None
-    return TemplateView(tuple(each.process for each in drawn), shown, dict(changes), sources, chosen, injects)
+    unsupported = tuple(each.ref.id for each in owner.walk() if each.ref and each.unsupported)
+    processes = tuple(each.process for each in drawn)
+    return TemplateView(processes, shown, dict(changes), sources, chosen, injects, unsupported)
 
 
 def switched_reply(files: Files, process: str, invoke: str, value: Data) -> Data:
@@ -90,26 +97,31 @@ def _variant(project: Project, template: str) -> Composition:
     return project.variant(template)
 
 
-def _invoke(process: Process, number: str) -> Invoke | None:
-    return next((each for each in process.invokes if each.ref and str(each.ref.id) == number), None)
+def _invoke(process: Process, number: str) -> Activity | None:
+    clickable = (each for each in process.walk() if isinstance(each, Invoke) or each.unsupported)
+    return next((each for each in clickable if each.ref and str(each.ref.id) == number), None)
 
 
-def _reply(process: Process, invoke: Invoke) -> MessageShape | None:
-    output = invoke.request.operation.output
+def _reply(process: Process, invoke: Activity) -> MessageShape | None:
+    output = invoke.request.operation.output if isinstance(invoke, Invoke) else None
     return MessageShape(process.contracts.schemas, output.parts) if output else None
 
 
-def _chosen(process: Process, invoke: Invoke, composition: Composition) -> Chosen:
+def _chosen(process: Process, invoke: Activity, composition: Composition) -> Chosen:
     assert invoke.ref is not None
-    operation, reply = invoke.request.operation, _reply(process, invoke)
     traits = msgspec.structs.asdict(selector_for(process, invoke, composition))
     selector = {key: str(value) for key, value in traits.items() if value is not None}
+    named = selector["name"] if list(selector) == ["name"] and selector["name"] != "all" else selector
+    if not isinstance(invoke, Invoke):
+        ref = invoke.ref
+        return Chosen(ref.id, ref.label, ref.kind, invoke.place.line, named, None, (), invoke.unsupported)
+    operation, reply = invoke.request.operation, _reply(process, invoke)
     return Chosen(
         invoke.ref.id,
         invoke.ref.label,
         f"{invoke.partner}.{operation.name}",
         invoke.place.line,
-        selector["name"] if list(selector) == ["name"] and selector["name"] != "all" else selector,
+        named,
         form_fields(reply) if reply else None,
         tuple(map(local_name, operation.faults)),
     )

@@ -3,8 +3,8 @@
 from uuid import UUID
 
 from django.http import HttpResponse
+from django.utils.text import slugify
 
-from tassa.shards.analyses.kinds import ANALYSES
 from tassa_platform.portal.adopting import FILES, adopt_tests
 from tassa_platform.portal.pages import Visit, reported_on, tenant_page
 from tassa_platform.portal.run_forms import AnalysisForm
@@ -28,7 +28,6 @@ def start(visit: Visit, pk: UUID) -> HttpResponse:
     cards = [
         (AnalysisForm(posted if posted.get("kind") == kind else None, revision=head, kind=kind), purpose)
         for kind, purpose in _PURPOSES.items()
-        if kind in ANALYSES
     ]
     for form, _ in cards:
         if form.is_valid():
@@ -41,8 +40,10 @@ def start(visit: Visit, pk: UUID) -> HttpResponse:
 
 @tenant_page(SECTION, None, Role.MEMBER)
 def save_tests(visit: Visit, pk: UUID) -> HttpResponse:
-    run = run_of(visit, pk)
+    run, names = run_of(visit, pk), visit.request.POST.getlist("test")
     with visit.attempt():
-        adopt_tests(visit.actor, run, visit.request.POST.getlist("test"))
-        return visit.go("run", pk, done=f"Saved in {FILES[run.kind]}.")
+        adopt_tests(visit.actor, run, names)
+        back = visit.go("run", pk, done=f"Saved in {FILES[run.kind]}.")
+        back["Location"] += f"#test-{slugify(names[0])}" if names else ""
+        return back
     return visit.go("run", pk)

@@ -30,7 +30,9 @@ class RevisedForm(forms.Form):
 
 
 class UploadForm(RevisedForm):
-    files = FilesField(allow_empty_file=True, help_text="A zip, or single files. A file of the same name is replaced.")
+    uploads = FilesField(
+        label="Files", allow_empty_file=True, help_text="A zip, or single files. A file of the same name is replaced."
+    )
     whole = forms.BooleanField(
         required=False,
         label="Delete the files that are not in this upload",
@@ -54,7 +56,7 @@ def file_list(visit: Visit, pk: UUID) -> HttpResponse:
     form = visit.form(UploadForm, initial={"base": project.latest})
     if form.is_valid():
         with reported_on(form):
-            files, base = read_upload(form.cleaned_data["files"]), form.cleaned_data["base"]
+            files, base = read_upload(form.cleaned_data["uploads"]), form.cleaned_data["base"]
             if form.cleaned_data["whole"]:
                 saved = saving.replace(visit.actor, project, files, base=base)
             else:

@@ -35,8 +35,10 @@ class FilesField(forms.FileField):
 
 
 class ProjectForm(forms.Form):
-    files = FilesField(
-        allow_empty_file=True, help_text="A zip of the project's folder, or its .bpel, .wsdl, .xsd and other files."
+    uploads = FilesField(
+        label="Files",
+        allow_empty_file=True,
+        help_text="A zip of the project's folder, or its .bpel, .wsdl, .xsd and other files.",
     )
     name = forms.CharField(max_length=100, required=False, help_text="By default, that of the zip or the process.")
 
@@ -50,7 +52,7 @@ def project_list(visit: Visit) -> HttpResponse:
     form = visit.form(ProjectForm)
     if form.is_valid():
         with reported_on(form):
-            uploads = form.cleaned_data["files"]
+            uploads = form.cleaned_data["uploads"]
             name = form.cleaned_data["name"] or name_of(uploads)
             project = saving.create_project(visit.actor, name, read_upload(uploads))
             return visit.go("project", project.pk, done=f"{project} is uploaded.")

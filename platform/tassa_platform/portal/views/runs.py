@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db.models import F, Q, QuerySet
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.utils.text import slugify
 from markupsafe import Markup
 from msgspec.structs import replace
 
@@ -189,8 +190,8 @@ def _analysis_page(visit: Visit, run: Run) -> HttpResponse:
 
 def _saving(visit: Visit, run: Run, name: str, saved_as: str | None) -> Markup:
     if saved_as:
-        link = Markup('<a class="button small" href="{}" aria-label="Open the test {}">Open the test</a>')
-        return link.format(visit.url("test", run.project_id, name=saved_as), saved_as)
+        link = Markup('<a class="button small" id="test-{}" href="{}" aria-label="Open the test {}">Open the test</a>')
+        return link.format(slugify(name), visit.url("test", run.project_id, name=saved_as), saved_as)
     button = (
         '<button class="small" form="save" name="test" value="{0}" aria-label="Save as test: {0}">Save as test</button>'
     )

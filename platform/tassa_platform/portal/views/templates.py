@@ -13,7 +13,7 @@ from markupsafe import Markup
 from tassa.contracts.fields import Data
 from tassa.errors import InputError
 from tassa.project.tests import ORIGINAL
-from tassa.reports.diagram.marks import Mark, Marks
+from tassa.reports.diagram.marks import Mark, Marks, State
 from tassa.reports.html.shell import viewport
 from tassa.shards.confinement import confined
 from tassa_platform.api.proxy.variants import variant_zip, variant_zip_through_platform
@@ -44,8 +44,8 @@ def templates(visit: Visit, pk: UUID) -> HttpResponse:
         return visit.show("templates/page", **context)
     process = view.outline.process
     if chosen := view.chosen:
-        kind = "inject" if asked.get("do") == "inject" else "isolate"
-        earlier = next((step for step in reversed(context["steps"]) if step.get(kind) == chosen.selector), {})
+        kind = "inject" if asked.get("do") == "inject" and not chosen.unsupported else "isolate"
+        earlier: Data = next((step for step in reversed(context["steps"]) if step.get(kind) == chosen.selector), {})
         initial = {"base": seen.number, "name": _FIRST_NAMES[kind] if name == ORIGINAL else name}
         form = visit.form(_FORMS[kind], chosen=chosen, earlier=earlier, initial=initial)
         action = visit.request.POST.get("action", "save")
@@ -104,7 +104,11 @@ def _marks(view: TemplateView, query: dict[str, str]) -> Marks:
     marks = {}
     for node in view.outline.root.walk() if view.outline else ():
         effects = ", ".join(dict.fromkeys(view.changes.get(node.id, ())))
-        href = f"?{urlencode({**query, 'invoke': node.id})}#step" if node.kind == "invoke" else ""
+        is_unsupported = node.id in view.unsupported
+        href = f"?{urlencode({**query, 'invoke': node.id})}#step" if node.kind == "invoke" or is_unsupported else ""
         is_chosen = view.chosen is not None and view.chosen.id == node.id
-        marks[node.id] = Mark("selected" if is_chosen else "changed" if effects else None, badge=effects, href=href)
-    return Marks(marks, legend={"changed": "changed by this template"})
+        state: State | None = "changed" if effects else "caught" if is_unsupported else None
+        marks[node.id] = Mark(
+            "selected" if is_chosen else state, badge=effects or "not run" * is_unsupported, href=href
+        )
+    return Marks(marks, legend={"changed": "changed by this template", "caught": "TASSA does not run it"})

@@ -1,6 +1,7 @@
 """The second layer: the list of tests, the editor of one, and sets."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 from typing import Any, get_args
 from uuid import UUID
@@ -171,7 +172,7 @@ def _edit(draft: TestDraft, action: str, posted: dict[str, str], known: Survey, 
 
 def _switch(step: StepDraft | None, key: str, files: Files) -> None:
     if step and step.operation and key in step.messages:
-        job = as_mapping if step.messages[key].is_text else as_xml
+        job: Callable[..., Data] = as_mapping if step.messages[key].is_text else as_xml
         step.messages[key].switch(partial(confined, job, files, step.kind, step.operation.label, key))
 
 

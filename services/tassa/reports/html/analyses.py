@@ -7,6 +7,7 @@ from typing import Any
 from markupsafe import Markup
 
 from tassa.reports.diagram.outline import Outline
+from tassa.reports.html.exploration import exploration_blocks, render_exploration
 from tassa.reports.html.generation import generation_blocks, render_generation
 from tassa.reports.html.mutation import mutation_blocks, render_mutation
 
@@ -21,5 +22,6 @@ class Showing:
 
 SHOWINGS = {
     "generate": Showing(render_generation, generation_blocks),
+    "explore": Showing(render_exploration, exploration_blocks),
     "mutate": Showing(render_mutation, lambda result, outlines, actions: mutation_blocks(result, outlines)),
 }

@@ -28,7 +28,8 @@ def bars(labels: Sequence[str], series: Series, *, title: str, unit: str = "") -
             if value:
                 bottom, below[index] = plot.y(below[index]), below[index] + float(value)
                 top = plot.y(below[index])
-                box = f'x="{plot.x(index) - width / 2:.2f}%" y="{top:.1f}" width="{width:.2f}%" height="{bottom - top:.1f}"'
+                box = f'x="{plot.x(index) - width / 2:.2f}%" width="{width:.2f}%"'
+                box += f' y="{top:.1f}" height="{bottom - top:.1f}"'
                 marks.append(Markup(f'<rect class="{tone}" {box}>') + plot.tip(index, name, value) + Markup("</rect>"))
     return plot.figure(title, series, marks)
 
@@ -56,7 +57,8 @@ def _toned(series: Series) -> Iterator[tuple[str, str, Sequence[float | Decimal 
 
 
 def _number(value: float | Decimal) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else format(Decimal(f"{float(value):.4g}"), "f")
+    number = float(value)
+    return f"{number:,.0f}" if abs(number) >= 1000 else format(Decimal(f"{number:.4g}"), "f")
 
 
 class _Plot:

@@ -43,19 +43,19 @@ def exploration_blocks(
     return [
         figures(headline),
         render(
-            "findings.html",
-            findings=result.findings,
-            titles=TITLES,
-            diagrams={outline.process: viewport(outline, marks) for outline, marks in shown},
-            actions=actions or {},
-        ),
-        render(
             "matrix.html",
             calls=list(dict.fromkeys(cell.call for cell in result.matrix)),
             faults=list(dict.fromkeys(cell.fault for cell in result.matrix)),
             cells={(cell.call, cell.fault): cell.kinds for cell in result.matrix},
             words=_WORDS,
             titles=TITLES,
+        ),
+        render(
+            "findings.html",
+            findings=result.findings,
+            titles=TITLES,
+            diagrams={outline.process: viewport(outline, marks) for outline, marks in shown},
+            actions=actions or {},
         ),
         *([panel("Left out", *result.left_out)] if result.left_out else []),
     ]

@@ -1,0 +1,58 @@
+"""Bringing tests along from BPELUnit and SoapUI."""
+
+from uuid import UUID
+
+from django import forms
+from django.http import HttpResponse
+
+from tassa.importers.importing import import_suite
+from tassa.importers.results import Imported
+from tassa.shards.confinement import confined
+from tassa_platform.errors import Conflict
+from tassa_platform.portal.pages import Visit, reported_on, tenant_page
+from tassa_platform.portal.views.projects import SECTION, FilesField, name_of
+from tassa_platform.projects import saving
+from tassa_platform.projects.importing import import_project
+from tassa_platform.projects.models import Project
+from tassa_platform.projects.uploads import read_upload
+from tassa_platform.tenants.models import Role
+
+
+class ImportForm(forms.Form):
+    uploads = FilesField(
+        label="Files",
+        allow_empty_file=True,
+        help_text="A SoapUI project's .xml, or a zip of a .bpts suite with its process and contracts.",
+    )
+    suite = forms.CharField(required=False, help_text="Its path in the zip, if there are several.")
+    name = forms.CharField(max_length=100, required=False, help_text="Of the new project. By default, the file's.")
+
+
+@tenant_page(SECTION, Role.MEMBER, Role.MEMBER)
+def import_upload(visit: Visit) -> HttpResponse:
+    form = visit.form(ImportForm)
+    if form.is_valid():
+        with reported_on(form):
+            given = form.cleaned_data
+            name, files = given["name"] or name_of(given["uploads"]), read_upload(given["uploads"])
+            return _outcome(visit, *import_project(visit.actor, name, files, given["suite"] or None))
+    return visit.show("projects/import", form=form)
+
+
+@tenant_page(SECTION, None, Role.MEMBER)
+def import_own_suite(visit: Visit, pk: UUID) -> HttpResponse:
+    """Of a project that was uploaded with a suite among its files."""
+    project = visit.actor.get(Project, pk)
+    with visit.attempt():
+        head = project.head
+        if head.contents["tests"]:
+            raise Conflict("the project has tests, which an import would replace; import the suite as a new project")
+        imported = confined(import_suite, dict(head.files()), visit.request.POST.get("suite") or None)
+        saving.save(visit.actor, project, imported.files, base=head.number, message=f"Import from {imported.format}")
+        return _outcome(visit, project, imported)
+    return visit.go("tests", pk)
+
+
+def _outcome(visit: Visit, project: Project, imported: Imported) -> HttpResponse:
+    unfinished = {test for note in imported.notes for test in note.tests}
+    return visit.show("projects/imported", project=project, imported=imported, unfinished=len(unfinished), tab="Tests")
