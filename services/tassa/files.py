@@ -27,7 +27,10 @@ def read_files(source: Path) -> Files:
 
 
 class Folder(Files):
-    """Reads a file only when it is asked for, since a project may lie among large files that are not ours."""
+    """Reads a file only when it is asked for, since a project may lie among large files that are not ours.
+
+    It reads it once, so that what `--changed` remembers of a file is what ran, even if it is saved meanwhile.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -37,12 +40,15 @@ class Folder(Files):
             for path in (Path(folder, name) for name in names if not _is_clutter(name)):
                 found[unicodedata.normalize("NFC", path.relative_to(root).as_posix())] = path
         self._paths = dict(sorted(found.items()))
+        self._read: dict[str, bytes] = {}
 
     def __getitem__(self, name: str) -> bytes:
+        if name in self._read:
+            return self._read[name]
         path = self._paths[name]
         try:
             limits.SOURCE_BYTES.enforce(path.stat().st_size, "the file", Place(name))
-            return path.read_bytes()
+            return self._read.setdefault(name, path.read_bytes())
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", Place(name)) from None
 

@@ -45,7 +45,8 @@ def test_each_command_that_is_shown_exists_with_its_options(path):
     for block in (each for each in blocks(path.read_text("utf-8")) if each.language in ("console", "sh")):
         for line in re.findall(r"(?m)^(?:\$ |(?!.*…))(?:\w+=\S+ )*(?:\S*/)?tassa ([a-z][^|;>&\\\n]*)", block.text):
             name, *words = shlex.split(line, comments=True)
-            assert (command := command_named(name)), line
+            command = command_named(name)
+            assert command, line
             command = command.commands[words[0]] if isinstance(command, click.Group) else command
             known = {"--help", *(option for each in command.params for option in (*each.opts, *each.secondary_opts))}
             assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, line
@@ -63,7 +64,8 @@ def test_each_project_file_that_is_shown_fits_the_schema(path):
 def test_each_link_leads_to_a_page_and_its_heading(path):
     text = re.sub(r"(?ms)^```.*?^```|`[^`\n]*`", "", path.read_text("utf-8"))
     for file, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", text):
-        assert (target := path.parent / file if file else path).exists(), file
+        target = path.parent / file if file else path
+        assert target.exists(), file
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], file

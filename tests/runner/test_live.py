@@ -127,6 +127,18 @@ def test_a_case_says_that_a_mock_stood_in_for_the_service(url):
     assert result.notes == ("s.post was not called for real, since it has a mock",)
 
 
+def test_a_process_a_fault_a_mock_and_a_live_service_mix_in_one_story(url):
+    head = f"services: {{s: {{url: '{url}/3'}}}}\ntemplates: {{slow: {{steps: [{{inject: ask, wait: 50ms}}]}}}}"
+    body = """
+        template: slow
+        mocks: {supplier.ask: [{reply: "${request.p}!"}]}
+        steps:
+          - {call: s.post, with: {a: 1}}
+          - {call: P.run, with: "${post.sum}", expect: "3!", within: [50ms, 60s]}
+    """
+    assert case(body, RELAY, head).reason == ""
+
+
 def test_a_snapshot_counts_only_once_it_is_accepted(url, tmp_path):
     yaml = "services: {s: {url: '${env.URL}'}}\ntests: {T: {steps: [{call: s.post, with: {a: 1}, expect_from: {snapshot: true, ignore: at}}]}}"
     project = saved(tmp_path, yaml, None)

@@ -64,6 +64,26 @@ def test_a_mistyped_field_shows_no_known_defect(ran):
     assert ran(f"{{known_defect: x, steps: [{{{CALL}}}, {{assert: process.stats == 1}}]}}").exit_code == 3
 
 
+@pytest.mark.parametrize(
+    ("condition", "said"),
+    [
+        ("post: reply.Price > 1", "1 passed"),
+        ("post: reply.Price < 1", "1 failed"),
+        ("pre: request.quantity > 1", "1 inconclusive"),
+    ],
+)
+def test_a_condition_of_a_process_holds_for_the_process_that_invokes_it(ran, condition, said):
+    conditions = f"conditions: {{GrapeProducerNorth.checkAvailability: {{{condition}}}}}"
+    assert ran(f"{{steps: [{{{CALL}}}]}}", conditions).output.endswith(f"{said}\n")
+
+
+@pytest.mark.parametrize("nth", [1, 2])
+def test_a_case_says_that_its_fault_never_struck(ran, nth):
+    template = f"{{steps: [{{inject: checkAvailabilityNorth, wait: 1s, nth: {nth}}}]}}"
+    result = ran(f"{{template: {template}, steps: [{{{CALL}}}]}}")
+    assert (result.exit_code, "says nothing about them" in result.output) == (0, nth == 2)
+
+
 def test_a_sub_test_without_steps_is_refused(ran):
     assert "no steps to run" in ran("{steps: [{run: U}]}\n  U: {abstract: true}").output
 

@@ -58,6 +58,7 @@ class Case:
         self.first_event = len(stage.events)
         self.scene = Scene(self, test, {}, None if row is None else test.rows[row])
         self.mocks = Mocks(self)
+        self.struck = False
         self._ending: Ended | None = None
         self._expected_faults: set[int] = set()
         self._due: dict[Timer, tuple[float, Action]] = {}
@@ -180,6 +181,8 @@ class Case:
                 problem = f"{described_end(self.stage.processes()[event.instance], event)}; no step expects that"
                 raise Ended("fail", problem, self.steps[-1].place, event.activity)
         self.mocks.check_used()
+        if self.casting.injects and not self.struck:
+            self.note(f"no fault of the template {self.test.template} struck, so the case says nothing about them")
 
     def _drive(self, story: Story) -> None:
         with contextlib.suppress(StopIteration):

@@ -10,6 +10,7 @@ from tassa.project.model import Conditions, Project
 from tassa.project.services import ServiceEntry
 from tassa.project.steps import AssertInstance, Await, Call, Mock, Run, Test
 from tassa.project.targets import Channel, Target
+from tassa.templates.steps import Inject
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Casting:
     partners: frozenset[str]
     live: bool
     uses_engine: bool
+    injects: bool
     conditions: Mapping[Channel, Conditions]
 
 
@@ -49,6 +51,7 @@ def cast(project: Project, test: Test, variant: Composition) -> Casting:
     partners = frozenset(_live_links(project, variant, answered) if uses_engine and project.partners else ())
     outside = any(each.entry and not is_stand_in(each, test.mocks) for each in called)
     picky = all(step.when and step.when.value.expressions for step in awaits if step.target.entry)
+    template = project.templates.get(test.template)
     return Casting(
         called=tuple(dict.fromkeys(called)),
         awaited=awaited,
@@ -57,7 +60,8 @@ def cast(project: Project, test: Test, variant: Composition) -> Casting:
         partners=partners,
         live=bool(played or partners or outside),
         uses_engine=uses_engine,
-        conditions={channel: each for each in project.conditions.values() for channel in each.target.channels},
+        injects=bool(template and any(isinstance(step, Inject) for step in template.steps)),
+        conditions=_by_channel(project),
     )
 
 
@@ -66,6 +70,24 @@ def is_stand_in(target: Target, mocks: tuple[Mock, ...]) -> bool:
     entry = target.entry
     channel = (None, entry.name, target.operation.name) if entry and not entry.listen else None
     return any(channel in mock.target.channels for mock in mocks)
+
+
+def _by_channel(project: Project) -> dict[Channel, Conditions]:
+    """The conditions of a process's operation also hold where another process invokes it."""
+    found: dict[Channel, Conditions] = {}
+    for each in project.conditions.values():
+        for channel in each.target.channels or set(_invoking(project.composition, each.target)):
+            other = found.get(channel) or Conditions(each.target)
+            found[channel] = Conditions(each.target, other.pre + each.pre, other.post + each.post)
+    return found
+
+
+def _invoking(composition: Composition, target: Target) -> Iterator[Channel]:
+    for name, process in composition.processes.items():
+        for invoke in (each for each in process.invokes if each.request.operation.name == target.operation.name):
+            provider = composition.provider(name, invoke.partner, invoke.request.operation)
+            if provider and provider[0].name == target.process:
+                yield name, invoke.partner, target.operation.name
 
 
 def _played(project: Project, test: Test, parts: list[Await | Mock]) -> Iterator[ServiceEntry]:

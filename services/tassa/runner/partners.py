@@ -31,7 +31,9 @@ class Partners:
         about = call.process, call.operation, call.message, call.address, call.session
         if not self._detours.take(*about, partial(self._route, call), answer, scripted=mocks.expects(channel)):
             self._route(call, call.address, call.message, answer)
-        elif playing := mocks.playing.get(channel):
+            return
+        self._case.struck |= self._detours.struck
+        if playing := mocks.playing.get(channel):
             playing.struck = True
 
     @cached_property

@@ -33,6 +33,8 @@ class Detours:
     def __init__(self, variant: Composition, later: Later) -> None:
         self._variant = variant
         self._later = later
+        #: Whether an injected fault has been due.
+        self.struck = False
 
     def take(
         self,
@@ -65,6 +67,7 @@ class Detours:
                 forward(None, request, lambda outcome: None)
 
         if due := detour.due:
+            self.struck = True
             shape = shape_struck(operation, self._variant.processes[process].contracts.schemas)
             Interception(due, detour.random(), shape, detour.one_way, self._later).call(message, onwards, answer)
         else:
