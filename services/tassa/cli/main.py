@@ -23,6 +23,8 @@ INTERRUPTED = 130
 
 # Python would otherwise search all that it holds for garbage, just before it exits.
 atexit.register(gc.freeze)
+# Nearly all that outlives two collections is the model or a result, so a full collection is seldom worth its time.
+gc.set_threshold(*gc.get_threshold()[:2], 100)
 
 
 class Commands(click.Group):

@@ -8,6 +8,7 @@ from tassa.engines.embedded.engine import EmbeddedEngine
 from tassa.engines.protocol import Engine, PartnerCall
 from tassa.engines.scheduler import Scheduler
 from tassa.errors import InputError, suggest
+from tassa.hosting.eager import EagerScheduler
 from tassa.hosting.front import Front
 from tassa.hosting.mocks import mock_entrances
 from tassa.hosting.processes import ProcessHost
@@ -42,7 +43,9 @@ class Host:
             if name is not None and name not in known:
                 raise InputError(f"unknown {kind} '{name}'; {suggest(name, known)}")
         chosen = project.tests[test] if test else None
-        self.scheduler = Scheduler(real_time=True)
+        # A mock may open a listener, and ODE calls its partners, each of which needs the transport's thread to be free.
+        waits = mocks or chosen or (engine and engine.real_time)
+        self.scheduler = Scheduler(real_time=True) if waits else EagerScheduler()
         self._stage = Stage(self.scheduler, None, 0)
         runner = Runner(project, engine or EmbeddedEngine(serving=True), transport)
         self._mocks = StandingMocks(runner, self._stage, tell, chosen) if mocks or chosen else None

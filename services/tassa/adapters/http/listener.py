@@ -5,7 +5,9 @@ import contextlib
 import logging
 import socket
 import struct
+import threading
 from collections import deque
+from collections.abc import Callable
 from http import HTTPStatus
 
 import httptools
@@ -17,6 +19,11 @@ from tassa.contracts.messages import Failure
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 _LINGER_SECONDS = 2
+
+
+def soon_on(loop: asyncio.AbstractEventLoop, thread: int | None) -> Callable[..., object]:
+    """The way to a loop that runs on that thread. Waking it takes three system calls, needless on its own."""
+    return loop.call_soon if threading.get_ident() == thread else loop.call_soon_threadsafe
 
 
 class Listener:
@@ -47,7 +54,7 @@ class _Connection(Collector, asyncio.Protocol):
 
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
-        self._loop = asyncio.get_running_loop()
+        self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._parser = httptools.HttpRequestParser(self)
         #: Each with whether the connection outlives it. The first is with the handler.
         self._requests: deque[tuple[HttpRequest, bool]] = deque()
@@ -129,7 +136,7 @@ class _Connection(Collector, asyncio.Protocol):
 
         def respond(response: HttpResponse | Failure) -> None:
             with contextlib.suppress(RuntimeError):  # the transport has been closed
-                self._loop.call_soon_threadsafe(self._answer, request, response)
+                soon_on(self._loop, self._thread)(self._answer, request, response)
 
         try:
             self._listener.handler(request, respond)

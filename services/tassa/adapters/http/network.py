@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 
 from tassa.adapters.http.client import Client, Vet
-from tassa.adapters.http.listener import Listener
+from tassa.adapters.http.listener import Listener, soon_on
 from tassa.adapters.transport import Handler, HttpRequest, Respond
 from tassa.errors import ToolError
 
@@ -23,7 +23,7 @@ class Network:
         self._thread.start()
 
     def send(self, request: HttpRequest, respond: Respond) -> None:
-        self._loop.call_soon_threadsafe(self._client.send, request, respond)
+        soon_on(self._loop, self._thread.ident)(self._client.send, request, respond)
 
     def listen(self, handler: Handler, interface: str, port: int) -> tuple[str, Callable[[], None]]:
         """The address, and what closes it. Once that returns, the port is free."""

@@ -44,7 +44,8 @@ def read_envelope(data: bytes, charset: str | None = None) -> Envelope:
     version = VERSIONS.get(namespace_of(tag_of(root)))
     if version is None or local_name(tag_of(root)) != "Envelope":
         raise InputError(f"the message is <{tag_of(root)}>, not a SOAP envelope")
-    body, header = (root.find(f"{{{version.namespace}}}{name}") for name in ("Body", "Header"))
+    body = next(root.iterchildren(f"{{{version.namespace}}}Body"), None)
+    header = next(root.iterchildren(f"{{{version.namespace}}}Header"), None)
     if body is None:
         raise InputError("the SOAP envelope has no Body")
     headers = () if header is None else tuple(map(detached, header.iterchildren("*")))

@@ -1,5 +1,6 @@
 """`tassa host`."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -50,4 +51,5 @@ def command(
         base = transport.listen(host.front.handle, port).url
         for entrance in host.front.entrances:
             click.echo(f"{url_for(base, entrance.path)}  {entrance.name}")
+        gc.freeze()  # the project lives as long as the server
         host.serve(base)
