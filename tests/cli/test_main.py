@@ -14,6 +14,7 @@ import pytest
 
 from tassa.cli.main import main
 from tests.runner.stories import saved, tassa
+from tests.servers import free_port
 
 TASSA = str(Path(sys.executable).with_name("tassa"))
 YAML = """
@@ -111,6 +112,20 @@ def test_a_run_that_is_cut_short_leaves_no_report_and_no_process(tmp_path, endin
         with pytest.raises(ProcessLookupError):
             os.killpg(process.pid, 0)
     assert sorted(project.rglob("*")) == before
+
+
+@pytest.mark.parametrize(("listen", "ending"), [("any", signal.SIGKILL), ("{}", signal.SIGINT)])
+def test_no_job_goes_on_waiting_for_its_trigger_once_the_command_is_ended(tmp_path, listen, ending):
+    yaml = f"""
+        services: {{us: {{listen: {listen.format(free_port())}}}}}
+        tests:
+          quick: {{steps: [{{await: us.post, expect_timeout: 1ms}}]}}
+          slow: {{data: [{{a: 1}}, {{a: 2}}], steps: [{{await: us.post, within: 1h}}]}}
+    """
+    with started("run", saved(tmp_path, yaml, None), "--jobs", "2") as process:
+        until(process, "pass")
+        process.send_signal(ending)
+        process.communicate(timeout=60)  # the pipe closes only when the last job has ended
 
 
 def test_a_report_that_does_not_fit_on_the_disk_leaves_the_old_one(tmp_path):

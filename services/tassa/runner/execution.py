@@ -36,11 +36,9 @@ def _first_equal(event: TraceEvent) -> TraceEvent:
 
 
 def _overlapping(runner: Runner, batches: Sequence[Batch], threads: int) -> Iterator[CaseResult]:
-    from concurrent.futures import ThreadPoolExecutor
+    # After Ctrl-C, Python would wait for the threads of concurrent.futures, each to the end of its case.
+    from multiprocessing.pool import ThreadPool
 
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for results in pool.map(lambda batch: list(runner.run(batch)), batches):
+    with ThreadPool(threads) as pool:
+        for results in pool.imap(lambda batch: list(runner.run(batch)), batches):
             yield from results
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)

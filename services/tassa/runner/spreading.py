@@ -1,5 +1,8 @@
 """Work spread over several cores."""
 
+import os
+import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -20,14 +23,13 @@ def spread(work: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int) 
         yield from map(work, items)
         return
     import multiprocessing
-    import signal
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     size = max(min(len(items) // (8 * jobs), _LARGEST_CHUNK), 1)
     before = set(multiprocessing.active_children())
     _work.append((work, items))
     forks = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(min(jobs, len(items)), forks, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(min(jobs, len(items)), forks, _follow_parent)
     try:
         for chunk in pool.map(_do, [slice(start, start + size) for start in range(0, len(items), size)]):
             yield from chunk
@@ -39,6 +41,20 @@ def spread(work: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int) 
         for child in set(multiprocessing.active_children()) - before:
             child.kill()
             child.join()
+
+
+def _follow_parent() -> None:
+    """Ctrl-C is the parent's to handle, and a job ends with it even if it is killed."""
+    from multiprocessing import parent_process
+
+    def outlive() -> None:
+        if parent := parent_process():
+            parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=outlive, daemon=True).start()
 
 
 def _do(chunk: slice) -> list[Any]:
