@@ -32,13 +32,10 @@ class Folder(Files):
     It reads it once, so that what `--changed` remembers of a file is what ran, even if it is saved meanwhile.
     """
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, only: Iterable[Path] | None = None) -> None:
         self.root = root
-        found = {}
-        for folder, folders, names in os.walk(root):
-            folders[:] = [name for name in folders if not _is_clutter(name)]
-            for path in (Path(folder, name) for name in names if not _is_clutter(name)):
-                found[unicodedata.normalize("NFC", path.relative_to(root).as_posix())] = path
+        paths = _below(root) if only is None else only
+        found = {unicodedata.normalize("NFC", path.relative_to(root).as_posix()): path for path in paths}
         self._paths = dict(sorted(found.items()))
         self._read: dict[str, bytes] = {}
 
@@ -129,6 +126,12 @@ def write_file(path: Path, content: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _below(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if not _is_clutter(name)]
+        yield from (Path(folder, name) for name in names if not _is_clutter(name))
 
 
 def _entry_name(name: str, flags: int) -> str:

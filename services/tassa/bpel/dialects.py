@@ -46,7 +46,7 @@ DIALECTS = {
     )
 }
 
-_DESCRIPTORS = {"deploy.xml": "ode", "composite.xml": "oracle", "bpel.xml": "oracle"}
+DESCRIPTORS = {"deploy.xml": "ode", "composite.xml": "oracle", "bpel.xml": "oracle"}
 _VENDORS = (
     ("oracle", ("http://schemas.oracle.com/", "http://www.oracle.com/", "http://xmlns.oracle.com/")),
     ("oracle", ("http://services.otn.com", "http://samples.otn.com")),  # what began as one of Oracle's samples
@@ -64,7 +64,7 @@ def dialect_named(name: str) -> Dialect:
 def infer_dialect(processes: Iterable[Element], paths: Iterable[str]) -> Dialect:
     """A descriptor says where the project runs today, so it outweighs the traces that an editor left."""
     names = {path.rpartition("/")[2] for path in paths}
-    for descriptor, name in _DESCRIPTORS.items():
+    for descriptor, name in DESCRIPTORS.items():
         if descriptor in names:
             return DIALECTS[name]
     declared = {uri for root in processes for uri in (*root.nsmap.values(), root.get("targetNamespace", ""))}

@@ -10,16 +10,15 @@ from tassa.bpel.composition import Composition
 from tassa.bpel.namespaces import BPEL, bpel
 from tassa.bpel.process import Process
 from tassa.bpel.reading.extensions import JAVA_IMPORT
+from tassa.bpel.reading.processes import namespaces_named
 from tassa.contracts.catalog import is_built
 from tassa.contracts.definitions import DEFINITIONS, WSDL, declared_namespaces, target_namespace
 from tassa.templates.dependencies import Dependencies, location_of
 from tassa.templates.deployment import Deployment
-from tassa.xml.nodes import XSD, namespace_of, resolve
+from tassa.xml.nodes import XSD, namespace_of
 from tassa.xml.parser import Element
 
 _SCRIPTS = (".xsl", ".xslt", ".xq", ".xqy", ".xquery")
-_DECLARING = tuple(map(bpel, ("partnerLink", "variable", "catch", "onEvent", "correlationSet")))
-_REFERENCES = {"partnerLinkType", "messageType", "faultMessageType", "element", "faultElement", "type", "properties"}
 
 
 def package(variant: Composition) -> dict[str, bytes]:
@@ -55,7 +54,7 @@ def _mend_imports(root: Element, process: Process, dependencies: Dependencies) -
         elif each.get("importType") != JAVA_IMPORT:
             root.remove(each)
     documents = {path: process.catalog.document(path) for path in process.contracts.paths}
-    wanted = _namespaces_named(root)
+    wanted = namespaces_named(root)
     for path, document in documents.items():
         wanted -= {
             namespace for each in imported if each in documents for namespace in declared_namespaces(documents[each])
@@ -77,16 +76,6 @@ def _describe(declaration: Element, document: Element) -> None:
     declaration.set("namespace", target_namespace(document))
     if not target_namespace(document):
         del declaration.attrib["namespace"]
-
-
-def _namespaces_named(root: Element) -> set[str]:
-    named = (
-        resolve(name, element) or ""
-        for element in root.iter(*_DECLARING)
-        for attribute in _REFERENCES.intersection(element.attrib)
-        for name in element.attrib[attribute].split()
-    )
-    return set(map(namespace_of, named)) - {XSD, ""}
 
 
 def _add_import(root: Element, namespace: str, location: str, kind: str) -> None:

@@ -65,6 +65,8 @@ def test_a_file_that_cannot_be_used_is_named(files, message, tmp_path):
     assert (result.exit_code, len(result.stderr.splitlines())) == (2, 1)
     assert message in result.stderr
     assert tassa("check", tmp_path).exit_code == 1
+    (tmp_path / "tassa.yaml").unlink()
+    assert tassa("check", tmp_path).exit_code == 1
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from tassa.analysis.check.project import check_processes, check_project
 from tassa.bpel.check.problems import CheckResult, FileReport
+from tassa.bpel.dialects import DESCRIPTORS
 from tassa.errors import InputError, Place
 from tassa.files import Folder, read_files
 from tassa.xml.parser import parse_source
@@ -41,23 +42,21 @@ def check_paths(paths: Sequence[Path], dialect: str | None = None) -> CheckResul
 
 def _check_alone(folder: Path, sources: list[Path], dialect: str | None) -> Iterator[FileReport]:
     home = next((each for each in (folder, *folder.parents) if (each / "tassa.yaml").is_file()), None)
-    files = Folder(home) if home else _Surroundings(folder, map(_absolute, sources))
+    files = Folder(home) if home else _surroundings(folder, map(_absolute, sources))
     names = {_name(_absolute(source), files.root): source for source in sources}
     if not all(name in files for name in names):  # in a hidden folder, which is no part of the project
-        files = _Surroundings(folder, map(_absolute, sources))
+        files = _surroundings(folder, map(_absolute, sources))
         names = {_name(_absolute(source), files.root): source for source in sources}
     for report in check_processes(files, dialect, list(names)):
         yield replace(_under(Path(os.path.relpath(files.root)), report), path=str(names[report.path]))
 
 
-class _Surroundings(Folder):
+def _surroundings(folder: Path, sources: Iterable[Path]) -> Folder:
     """For processes that belong to no project: the contracts near them, and all that their imports lead to."""
-
-    def __init__(self, folder: Path, sources: Iterable[Path]) -> None:
-        nearby = [path for level in _LEVELS for path in folder.glob(level) if path.suffix.lower() in _BESIDE]
-        found = {path for path in (*nearby, folder / "deploy.xml", *_reached(sources)) if path.is_file()}
-        self.root = Path(os.path.commonpath([folder, *found]))
-        self._paths = dict(sorted((_name(path, self.root), path) for path in found))
+    nearby = [path for level in _LEVELS for path in folder.glob(level) if path.suffix.lower() in _BESIDE]
+    descriptors = (folder / name for name in DESCRIPTORS)
+    found = {path for path in (*nearby, *descriptors, *_reached(sources)) if path.is_file()}
+    return Folder(Path(os.path.commonpath([folder, *found])), found)
 
 
 def _reached(sources: Iterable[Path]) -> set[Path]:

@@ -20,6 +20,7 @@ from tassa.bpel.check import (
 )
 from tassa.bpel.check.problems import Finding, Level, Problem
 from tassa.bpel.check.subject import Subject
+from tassa.bpel.descriptor import read_descriptors
 from tassa.bpel.dialects import Dialect
 from tassa.bpel.namespaces import bpel
 from tassa.bpel.reading.processes import read_process
@@ -47,6 +48,7 @@ def check_process(catalog: Catalog, path: str, dialect: Dialect, *, chosen: bool
         if all(problem.severity == "warning" for problem in problems):
             # Whatever `tassa run` would refuse is an error, also where no rule speaks of it.
             read_process(catalog, path, dialect, path)
+            read_descriptors(catalog)
     except InputError as error:
         problems.append(problem_of(error, "syntax", path))
     return tuple(sorted(dict.fromkeys(problems), key=lambda problem: (problem.line, problem.rule)))

@@ -51,13 +51,18 @@ def contracts_of(root: Element, path: str, catalog: Catalog) -> Contracts:
     located = (
         catalog.locate(each.get("location"), each.get("namespace"), path) for each in root.iterchildren(bpel("import"))
     )
-    return catalog.contracts([found for found in located if found], sorted(set(_referenced(root)) - {XSD, ""}))
+    return catalog.contracts([found for found in located if found], sorted(namespaces_named(root)))
 
 
-def _referenced(root: Element) -> Iterator[str]:
-    for element in root.iter(*map(bpel, ("partnerLink", "variable", "catch", "onEvent", "correlationSet"))):
-        for attribute in _REFERENCES.intersection(element.attrib):
-            yield from (namespace_of(resolve(name, element) or "") for name in element.attrib[attribute].split())
+def namespaces_named(root: Element) -> set[str]:
+    """Those of the WSDL and XSD definitions that a process refers to."""
+    named = (
+        resolve(name, element) or ""
+        for element in root.iter(*map(bpel, ("partnerLink", "variable", "catch", "onEvent", "correlationSet")))
+        for attribute in _REFERENCES.intersection(element.attrib)
+        for name in element.attrib[attribute].split()
+    )
+    return set(map(namespace_of, named)) - {XSD, ""}
 
 
 def _missing_imports(root: Element, file: ProcessFile) -> Iterator[InputError]:
