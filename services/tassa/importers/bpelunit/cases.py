@@ -86,7 +86,8 @@ class _Suite:
             test.steps = _without_idle_names(steps, " ".join(_texts(spelt_out(steps))))
         awaited = {each.get("await") for each in _steps(test.steps)}
         idle = [track for track in story.idle if track.name not in (CLIENT, deployment.name) and not test.gaps]
-        if never := {label: [] for track in idle for label in cast.never_called(track) if label not in awaited}:
+        never: Keys = {label: [] for track in idle for label in cast.never_called(track) if label not in awaited}
+        if never:
             test.head["mocks"] = never
         if (longest := _waited(test.steps)) > _DEFAULT_TIMEOUT / 2:
             test.head |= dict.fromkeys(("timeout", "partner_timeout"), f"{(longest // 60 + 3):.0f}m")

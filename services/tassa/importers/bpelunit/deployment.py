@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from tassa.adapters.soap.service import SoapService
@@ -15,6 +15,7 @@ from tassa.importers.bpelunit.processes import ProcessSearch, beside, offered, w
 from tassa.importers.drafts import Draft, Keys
 from tassa.importers.elements import every, first, text_at
 from tassa.importers.gaps import Gap
+from tassa.runner.casting import is_readdressed
 from tassa.xml.nodes import local_name, resolve, text_of
 from tassa.xml.parser import Element
 
@@ -98,30 +99,31 @@ class Deployment:
     def links(self, track: str, port_type: str, rivals: Iterable[str], port: Port | None = None) -> list[str]:
         """The partner links that lead to a track, as a test names them. `rivals` are tracks with the same port type.
 
-        BPELUnit tells its partners apart by the end of their address.
+        BPELUnit tells its partners apart by the end of their address, which the files may not show.
         """
+        links, rivals = self._links(port_type), {*rivals} - {track}
+        if not links or not rivals:
+            return list(map(self._label, [each for each in links if self._is_addressed(each, track)] or links))
+        for fits in (self._is_addressed, _is_named, _is_hinted):
+            if found := [each for each in links if fits(each, track) and not any(fits(each, one) for one in rivals)]:
+                return list(map(self._label, found))
+        left = [
+            each for each in links if not any(self._is_addressed(each, one) or _is_hinted(each, one) for one in rivals)
+        ]
+        wired = [each for each in left if port and self._wiring(each) == (port.service, port.name)]
+        if len(wired) == 1 and len(left) > 1:
+            return [self._label(wired[0])]
+        if len(links) - len(left) < len(rivals):
+            problem = f"it cannot be told which partner link leads to '{track}' and which to '{min(rivals)}'"
+            raise Gap(f"{problem}; name each track as its partner link")
+        return list(map(self._label, left))
+
+    def bystanders(self, port_type: str, busy: Collection[str]) -> set[str]:
+        """The partners with nothing to do, which the process might yet call by the same port type."""
         links = self._links(port_type)
-        rivals = {*rivals} - {track}
-        if len(links) > 1 or (links and rivals):
-            for fits in (self._is_addressed, _is_named, _is_hinted):
-                if found := [
-                    each for each in links if fits(each, track) and not any(fits(each, one) for one in rivals)
-                ]:
-                    return list(map(self._label, found))
-            links = [
-                each
-                for each in links
-                if not any(self._is_addressed(each, one) or _is_hinted(each, one) for one in rivals)
-            ]
-            wired = [each for each in links if port and self._wiring(each) == (port.service, port.name)]
-            if len(wired) == 1 and len(links) > 1:
-                return [self._label(wired[0])]
-            if rivals and len(self._links(port_type)) - len(links) < len(rivals):
-                remedy = "name each track as its partner link"
-                raise Gap(
-                    f"it cannot be told which partner link leads to '{track}' and which to '{min(rivals)}'; {remedy}"
-                )
-        return list(map(self._label, links))
+        if len(links) < 2 and not any(is_readdressed(self.composition, *each) for each in links):
+            return set()
+        return {each for each in self._wsdls.keys() - {"", self.name, *busy} if port_type in self.port_types(each)}
 
     def port_types(self, track: str) -> dict[str, list[str]]:
         """Those of a partner's WSDL, with their operations. Those that it only imports count if it has a port."""

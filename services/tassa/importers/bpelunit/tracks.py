@@ -139,6 +139,7 @@ class Cast:
         operation = address.operation.name
         if exchange.awaited:
             rivals = {each.track.name for each in self.all if each.awaited and each.address.key == address.key}
+            rivals |= deployment.bystanders(address.operation.port_type, {each.track.name for each in self.all})
             links = deployment.links(exchange.track.name, address.operation.port_type, rivals, address.port)
             if len(links) == 1:
                 return f"{links[0]}.{operation}", True

@@ -78,7 +78,7 @@ class MockServices:
         return max((each for each in self._all if each.serves(url)), key=lambda each: len(each.path), default=None)
 
     def actions_for(self, service: MockService, method: str, path: str) -> list[str]:
-        """The mocks that may answer a REST request. SoapUI also takes an action whose path only begins the request's."""
+        """The mocks that may answer a REST request. SoapUI also takes an action for the start of its path."""
         rest = "/" + path.removeprefix(service.path.rstrip("/")).strip("/")
         own = {known: label for (verb, known), label in service.labels.items() if verb == method}
         if fitting := [label for known, label in own.items() if _may_be(known, rest)]:

@@ -99,9 +99,8 @@ def _called_case(step: Element, running: Running) -> list[Keys]:
         if wanted in (case.get("id"), f"{suite.get('name')}#{case.get('name')}")
     ]
     if not found or found[0][1] in running.cases:
-        raise Gap(
-            f"the test case that the step '{step.get('name')}' calls {'calls it in turn' if found else 'is not in the project'}"
-        )
+        problem = "calls it in turn" if found else "is not in the project"
+        raise Gap(f"the test case that the step '{step.get('name')}' calls {problem}")
     (suite, case), outer = found[0], running.properties
     returned = {text_of(each).strip().casefold() for each in every(step, "config/returnProperties/entry")}
     own, passed = read_properties(case), outer.holder(name := step.get("name", ""))

@@ -9,7 +9,7 @@ from lxml import etree
 from tassa.importers.drafts import Keys
 from tassa.importers.elements import every, flag, text_at
 from tassa.importers.gaps import Gap, as_gap
-from tassa.importers.holes import expression, has_holes, hole
+from tassa.importers.holes import HOLE, expression, has_holes, hole
 from tassa.importers.soapui.properties import Property, key_in
 from tassa.importers.soapui.running import Running
 from tassa.importers.soapui.selecting import json_path_of, refuse_json_as_xml, source_of, xpath_of
@@ -19,7 +19,9 @@ from tassa.xml.parser import Element
 
 _LASTING = {"#project": "project", "#testsuite": "suite", "#global": "global"}
 _LAST_STEP = re.compile(r"/(?:@([\w.:-]+)|text\(\))(?:\[1\])?$")
+#: Marks a value that stands outside quotes, while the JSON around it is taken apart.
 _BARE = "\U000f0002"
+_UNQUOTED = re.compile(rf"""("(?:[^"\\]|\\.)*")|{HOLE.pattern}|\$\{{[^{{}}]*\}}""")
 
 
 def transfer_step(step: Element, running: Running) -> list[Keys]:
@@ -159,14 +161,14 @@ class _Transfer:
         import jsonpath
 
         try:
-            data = json.loads(text)
+            data = json.loads(_UNQUOTED.sub(lambda match: match[1] or json.dumps(f"{_BARE}{match[0]}{_BARE}"), text))
         except ValueError:
             raise Gap("the transfer's target is not JSON") from None
         matches = list(jsonpath.finditer(json_path_of(path)[0], data)) if isinstance(data, dict | list) else []
         if not matches or not matches[0].parent:
             raise Gap("the transfer's target path selects nothing")
-        value = self._read(1, str(matches[0].obj))
+        value = self._read(1, str(matches[0].obj).strip(_BARE))
         for match in matches:
-            is_text = isinstance(match.obj, str) or match.obj is None
+            is_text = match.obj is None or (isinstance(match.obj, str) and _BARE not in match.obj)
             match.parent.obj[match.parts[-1]] = value if is_text else f"{_BARE}{value}{_BARE}"  # type: ignore[union-attr, index]
         return re.sub(f'"{_BARE}|{_BARE}"', "", json.dumps(data, ensure_ascii=False, indent=2))
