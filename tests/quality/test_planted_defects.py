@@ -3,7 +3,7 @@
 import pytest
 
 from tests.quality.tools import explore, run, saved
-from tests.quality.trips import CHARGE, CHARGED, REFUSE, SOUND, booking, checked, copy, planted, reserve, when
+from tests.quality.trips import CHARGE, CHARGED, REFUSE, booking, checked, copy, planted, reserve, undo, when
 
 RETRYING = f"""{copy("Begin", "false()", "$flag")}<while name="Retry"><condition>not($flag)</condition>
   <scope><faultHandlers><catchAll><empty/></catchAll></faultHandlers>
@@ -120,16 +120,23 @@ def test_a_planted_defect_is_found_and_its_test_fails_again(defect):
         "the callback has no deadline",
         "the input is not validated",
         "the handler does not compensate",
-        "a scope has no compensation handler",
     ],
 )
 def test_the_saved_tests_pass_once_the_defect_is_mended(defect):
-    assert DEFECTS[defect][0].keys() <= SOUND.keys()
     result = explore(planted(**DEFECTS[defect][0]))
 
     cases = run(saved(planted(), result)).cases
 
     assert [(case.name, case.reason) for case in cases if case.verdict != "pass"] == []
+
+
+def test_the_saved_test_of_work_that_nothing_undoes_passes_once_its_invoke_has_a_handler():
+    result = explore(planted(flight=booking("Flight", handler="")))
+    undone = reserve("Flight").replace("/>", f">{undo('Flight')}</invoke>")
+
+    ran = run(saved(planted(flight=booking("Flight", call=undone, handler="")), result))
+
+    assert [(case.name, case.verdict) for case in ran.cases] == [("uncompensated-ReserveFlight", "pass")]
 
 
 def test_a_defect_that_needs_two_faults_names_both():

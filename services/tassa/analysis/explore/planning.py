@@ -12,7 +12,7 @@ from tassa.analysis.generate.planning import settings_for
 from tassa.analysis.generate.runs import USELESS
 from tassa.analysis.generate.search import Search, probe, time_left
 from tassa.analysis.generate.seeds import outside_mocks, starts_of
-from tassa.analysis.probing.bench import STEP_LIMIT, Bench, Spent
+from tassa.analysis.probing.bench import LONG_STEP_LIMIT, STEP_LIMIT, Bench, Spent
 from tassa.analysis.probing.observations import Observation
 from tassa.analysis.probing.scenarios import FOREVER, Scenario
 from tassa.bpel.composition import Composition
@@ -29,7 +29,6 @@ BUDGET = 10_000
 _MOST_CASES = 200
 _MOST_BASES = 30
 _TO_GENERATE = 150
-_LONGEST_CASE = 20_000
 
 
 class _Candidate(NamedTuple):
@@ -49,7 +48,7 @@ def plan_exploration(
     if not project.composition.processes:
         raise InputError("the project has no process to explore; name a folder with .bpel files")
     budget = budget or BUDGET
-    planner = _Planner(Bench(project, seed, max(budget // 3, 2), _LONGEST_CASE))
+    planner = _Planner(Bench(project, seed, max(budget // 3, 2), LONG_STEP_LIMIT))
     passing = planner.passing(project, selection)
     is_chosen = bool(selection and (selection.sets or selection.tests))
     if is_chosen and not passing:

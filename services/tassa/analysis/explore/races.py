@@ -101,10 +101,10 @@ def _is_the_mocks_doing(base: Observation, seen: Observation) -> bool:
     """A mock whose rules go by turns answers the same request differently when it comes later."""
 
     def answers(run: Observation) -> dict[object, list[str]]:
-        found = defaultdict(list)
+        found: dict[object, list[str]] = defaultdict(list)
         for each in run.asked:
             found[each.call.activity, each.call.message.as_text()].append(text_of(each.outcome))
-        return dict(found)
+        return found
 
     first, second = answers(base), answers(seen)
     shared = [key for key in first.keys() & second.keys() if len(first[key]) == len(second[key])]

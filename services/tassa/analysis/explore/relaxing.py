@@ -110,7 +110,7 @@ def _unanswered(bench: Bench, test: Test, seen: Observation) -> set[Channel]:
 
 def _concrete(bench: Bench, scenario: Scenario, seen: Observation) -> Scenario:
     """The first message as it was sent, so that its fields can be changed and no seed decides it."""
-    first = next((step for step in scenario.steps if "let" not in step and "wait" not in step), {})
+    first: Data = next((step for step in scenario.steps if "let" not in step and "wait" not in step), {})
     if "call" not in first or not seen.sent or not (target := bench.called(first["call"])).process:
         return scenario
     message = seen.sent[0].request.message

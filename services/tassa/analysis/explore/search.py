@@ -68,7 +68,7 @@ class _Seen:
         fault, scenario = self.attempt.fault, self.attempt.scenario
         plainness = _PLAINNESS.index(fault) if fault in _PLAINNESS else len(_PLAINNESS)
         # Input just past a bound says more than input that is plainly of the wrong kind.
-        is_blunt = fault == attempts.INVALID_INPUT and "the m" not in self.attempt.text
+        is_blunt = fault == attempts.INVALID_INPUT and not self.attempt.text.endswith(("minimum)", "maximum)"))
         is_pair = self.start.first is not None
         return int(is_pair), plainness, int(is_blunt), len(scenario.steps), len(self.seen.started)
 
@@ -86,9 +86,7 @@ class _Search:
 
     def run(self) -> None:
         piece = self._piece
-        stage = {"input": "the inputs", "order": "the orders"}.get(
-            piece.topic
-        ) or f"the faults at {piece.invoke and piece.invoke.label}"
+        stage = f"the faults at {piece.invoke.label}" if piece.invoke else f"the {piece.topic}s"
         try:
             starts = [self._start(each, each.scenario) for each in self._bases]
             if piece.invoke:
@@ -126,33 +124,16 @@ class _Search:
                 yield tried
 
     def _pairs(self, survived: list[_Start]) -> None:
-        """After a fault that changes the path, every fault at each call on the new part of it. A fault that does not
-        can only matter by its timing, and is paired with a wait and an interruption elsewhere.
-        """
-        paths: dict[object, _Start] = {}
-        for each in survived:
-            paths.setdefault((each.base.name, each.seen.covered), each)
-        tried: set[object] = set()
-        for start in sorted(
-            paths.values(), key=lambda each: (each.first and each.first.fault == attempts.WAIT) or False
-        ):
-            own = start.first.invoke if start.first else None
-            invokes = [each for each in start.seen.started if each.kind == "invoke"]
-            after = invokes[invokes.index(own) :] if own in invokes else []
-            for ref in dict.fromkeys(each for each in invokes if each != own):
-                site, is_new = Site(self._bench, ref), ref not in start.base.reaches
-                if (key := (ref, start.first and start.first.fault)) in tried or not (
-                    ref in after or _is_timing(start)
-                ):
-                    continue
-                tried.add(key)
-                seconds = (
-                    site.faults(start.scenario, start.seen)
-                    if is_new or not _is_timing(start)
-                    else [site.interrupting(start.scenario)]
-                )
-                for attempt in (site.waiting(start.scenario), *seconds):
-                    self._try(start, attempt)
+        """One first fault for each path that they lead to, and the waits last, since they are the least likely."""
+        paths = {(each.base.name, each.seen.covered): each for each in reversed(survived)}
+        tried: set[tuple[ActivityRef, str]] = set()
+        for start in sorted(reversed(paths.values()), key=_is_waiting):
+            assert start.first is not None
+            for ref in _later_calls(start):
+                if (ref, start.first.fault) not in tried:
+                    tried.add((ref, start.first.fault))
+                    for attempt in _second_faults(start, Site(self._bench, ref)):
+                        self._try(start, attempt)
 
     def _inputs(self, starts: list[_Start]) -> None:
         sound = [each for each in starts if each.seen.is_healthy and not is_refused(each.seen)]
@@ -163,13 +144,8 @@ class _Search:
 
     def _orders(self, starts: list[_Start]) -> None:
         for start in starts:
-            label = start.base.name.partition(" #")[0]
-            self._note(
-                _Start(start.base, start.scenario, start.seen, set()),
-                Attempt(start.scenario, label, NO_FAULT, NO_FAULT),
-                start.seen,
-                self._problems(Trial(self._bench, start.seen)),
-            )
+            untouched = Attempt(start.scenario, start.base.name.partition(" #")[0], NO_FAULT, NO_FAULT)
+            self._note(start, untouched, start.seen, self._problems(Trial(self._bench, start.seen)))
         for start in starts:
             if parallel_parts(self._bench, start.seen):
                 start.again = self._again(start.base, start.scenario)
@@ -226,11 +202,9 @@ class _Search:
     def _shrink(self, found: _Seen, reserve: int) -> None:
         """A smaller case counts only if it is sound without the fault."""
         key = found.problem.kind, found.problem.at
-        for path in (
-            list(removable(self._bench, found.start.scenario, found.attempt))
-            if found.attempt.fault != NO_FAULT and not found.start.first
-            else ()
-        ):
+        if found.attempt.fault == NO_FAULT or found.start.first:
+            return
+        for path in list(removable(self._bench, found.start.scenario, found.attempt)):
             if self._bench.left < reserve + 5:
                 return
             scenario, attempt = without(found.start.scenario, found.attempt, path)
@@ -256,14 +230,9 @@ class _Search:
         test = shown_by(bench, scenario, seen, problem, _cause(found.start, found.attempt))
         again = bench.run(test, saved_as=f"{problem.kind.replace('_', '-')}-{problem.at.label}")
         if again.result.verdict == "fail" or again.endless:
-            is_seeded = (
-                "noise" in repr(test.template) or "replace" in repr(test.template) or problem.kind == "order_dependent"
-            )
-            return (
-                test.put(("keys", "seed"), test.keys.get("seed", str(bench.seed)))
-                if is_seeded or parallel_parts(bench, seen)
-                else test
-            )
+            # Noise, replaced values and the order of branches all come from the seed.
+            is_seeded = any(step.keys() & {"noise", "replace"} for step in test.template) or parallel_parts(bench, seen)
+            return test.put(("keys", "seed"), test.keys.get("seed", str(bench.seed))) if is_seeded else test
         self.left_out.append(f"{problem.kind} at {problem.at.label} was seen once, and not again: {problem.reason}")
         return None
 
@@ -272,13 +241,25 @@ def _keys(problems: Iterable[Problem]) -> set[tuple[Kind, ActivityRef]]:
     return {(each.kind, each.at) for each in problems}
 
 
-def _is_timing(start: _Start) -> bool:
-    """Whether the first fault left the process on its path."""
-    return (
-        {each for each in start.seen.started if each.kind == "invoke"} == set(start.base.reaches)
-        and start.first is not None
-        and start.first.fault == attempts.WAIT
-    )
+def _is_waiting(start: _Start) -> bool:
+    return start.first is not None and start.first.fault == attempts.WAIT
+
+
+def _later_calls(start: _Start) -> list[ActivityRef]:
+    """Those after the first fault. A wait may matter to a call beside it too, whichever began first."""
+    own = start.first.invoke if start.first else None
+    invokes = [each for each in start.seen.started if each.kind == "invoke"]
+    later = invokes if _is_waiting(start) or own not in invokes else invokes[invokes.index(own) :]
+    return [each for each in dict.fromkeys(later) if each != own]
+
+
+def _second_faults(start: _Start, site: Site) -> Iterator[Attempt]:
+    """A wait changes only the timing, so of the faults at a call that is made anyway it needs just two."""
+    yield site.waiting(start.scenario)
+    if _is_waiting(start) and site.ref in start.base.reaches:
+        yield site.interrupting(start.scenario)
+    else:
+        yield from site.faults(start.scenario, start.seen)
 
 
 def _cause(start: _Start, attempt: Attempt) -> str:

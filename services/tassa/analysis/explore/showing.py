@@ -14,6 +14,7 @@ from tassa.contracts.fields import Data
 
 _ANSWERED: dict[str, Data] = {"one_of": [{"expect": {}}, {"expect_fault": "any"}]}
 _DEFAULT_TIMEOUT = 60
+_DAY = 86_400
 
 
 def shown_by(bench: Bench, scenario: Scenario, seen: Observation, problem: Problem, cause: str) -> Scenario:
@@ -57,5 +58,6 @@ def _times(seen: Observation, problem: Problem) -> tuple[int, int | None]:
         return (half, None) if steps[-1].kind == "wait" else (0, half)
     slowest = max((each.until - each.at for each in steps if each.kind in ("call", "await")), default=0)
     # A mended process may give its partner a long time before it gives up.
-    rest = max(time_left(seen), 86_400 * (problem.kind == "hang" and bool(problem.steps)))
-    return rest, math.ceil(2 * slowest) if slowest > _DEFAULT_TIMEOUT / 2 else None
+    grace = _DAY * (problem.kind == "hang")
+    timeout = max(math.ceil(2 * slowest), grace)
+    return max(time_left(seen), grace * bool(problem.steps)), timeout if timeout > _DEFAULT_TIMEOUT else None

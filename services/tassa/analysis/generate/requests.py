@@ -6,10 +6,11 @@ from tassa.adapters.protocol import Shape
 from tassa.analysis.probing.fields import Variation, in_turn
 from tassa.analysis.probing.scenarios import GONE, with_value
 from tassa.contracts.fields import Data, Path, dotted
+from tassa.contracts.openapi.bodies import BODY
 from tassa.contracts.openapi.generation import boundary_json, invalid_json
 from tassa.contracts.openapi.json_values import as_written
 from tassa.contracts.openapi.outline import Schema, items_of, properties_of
-from tassa.contracts.openapi.rest_shape import BODY, RestShape
+from tassa.contracts.openapi.rest_shape import RestShape
 from tassa.errors import InputError
 
 

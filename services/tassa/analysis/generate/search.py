@@ -82,8 +82,11 @@ class Search:
                     self._push(_GUESSED, self._trying(Change(seed)), run)
                     return
             run = self._attempt(Change(seed), drafting.messages)
+            if number == 0 and run.seen.endless and not bench.is_endless(probe(bench, seed, None)):
+                del self._tried[repr(seed)]
+                run = self._attempt(Change(seed), drafting.messages)
             self.first += [run] if number == 0 else []
-            if not run.cost:
+            if not run.cost or run.seen.endless:
                 return
 
     def _advance(self) -> None:
@@ -106,7 +109,9 @@ class Search:
         self._fruitless = 0 if gained else self._fruitless + 1
         self._costs |= dict.fromkeys(gained, run.cost)
         # How far a condition is from its other answer: a step that brings it nearer is worth keeping.
-        states = {(each.condition, tuple(one.holds for one in each.compared)) for each in run.seen.decisions}
+        states: set[Hashable] = {
+            (each.condition, tuple(one.holds for one in each.compared)) for each in run.seen.decisions
+        }
         states |= {(each.condition, each.holds) for each in run.seen.decisions}
         is_nearer, is_new_path = not states <= self._states, run.seen.covered not in self._states
         self._states |= states | {run.seen.covered}
@@ -114,7 +119,7 @@ class Search:
             self._push(_AIMED, self._aim(run), run)
         if gained:
             self.kept.append(run)
-            self._push(_GUESSED, guess(run, self._process), run)
+            self._push(_WANDERING if run.seen.endless else _GUESSED, guess(run, self._process), run)
         if gained or is_new_path:
             for strategy in (situations.send_more, situations.keep_waiting):
                 self._push(_SITUATED if gained else _WANDERING, strategy(run, self._process, self._is_done), run)

@@ -49,11 +49,11 @@ def steer(run: Run, decision: Decision, compared: Compared, side: str) -> Strate
 
 def variants_of(run: Run, changed: Scenario, label: str) -> Iterator[Scenario]:
     """A mock's new answer for all calls; and, where it is called again, for the first or for all but the first."""
-    yield changed
     old, new = run.scenario.mocks[label], changed.mocks[label]
-    if len(old) == len(new) == 1 and len(run.calls_to(label)) > 1:
-        for first, rest in ((old[0], new[0]), (new[0], old[0])):
-            yield changed.put(("mocks", label), [first | {"times": "1"}, rest])
+    pairs = ((old[0], new[0]), (new[0], old[0])) if len(old) == len(new) == 1 and len(run.calls_to(label)) > 1 else ()
+    by_turns = [changed.put(("mocks", label), [first | {"times": "1"}, rest]) for first, rest in pairs]
+    # Only a later answer can end a loop and still show that it goes round.
+    yield from [*by_turns[:1], changed] if run.seen.endless else [changed, *by_turns]
 
 
 def _mended(run: Run, change: Change) -> Strategy:

@@ -24,8 +24,8 @@ from tassa.project.tests import TestReader
 from tassa.runner.running import Runner
 
 _PLACE = Place("generated")
-STEP_LIMIT = 5_000
-_MUCH_LONGER = 60_000
+STEP_LIMIT = 1_500
+LONG_STEP_LIMIT = 20_000
 
 
 class Spent(Exception):
@@ -71,13 +71,11 @@ class Bench:
         return Observation(**vars(seen), result=result)
 
     def is_endless(self, scenario: Scenario) -> bool:
-        """Whether a case that was cut off is not merely a long one."""
-        usual = self._engine
-        self._engine = EmbeddedEngine(usual.max_activities + _MUCH_LONGER)
-        try:
-            return self.run(scenario).endless
-        finally:
+        """Whether a case that was cut off is not merely a long one. If it is, later cases get as much room."""
+        usual, self._engine = self._engine, EmbeddedEngine(self._engine.max_activities + LONG_STEP_LIMIT)
+        if endless := self.run(scenario).endless:
             self._engine = usual
+        return endless
 
     def tolerant(self, scenario: Scenario) -> Scenario:
         """It goes on however a call is answered."""

@@ -1,0 +1,60 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from tassa.cli.main import main
+from tests.quality.trips import CONFIRM, files, process, reserve
+
+
+@pytest.fixture
+def project(tmp_path):
+    for name, content in files(process(reserve("Hotel") + CONFIRM)).items():
+        (tmp_path / name).write_bytes(content)
+    return tmp_path
+
+
+def tassa(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_explore_reports_its_findings_and_saves_them_as_failing_tests(project):
+    out, html = project / "findings.tassa.yaml", project / "findings.html"
+
+    shown = tassa("explore", project, "--out", out, "--html", html)
+    report = json.loads(tassa("explore", project, "--out", out, "--format", "json", "--jobs", 2).stdout)
+
+    assert shown.exit_code == 1
+    assert "an uncaught fault at ReserveHotel" in shown.stdout
+    assert "ReserveHotel" in html.read_text()
+    assert report["executions"] > 10
+    wanted = {
+        "kind": "uncaught_fault",
+        "activity": "ReserveHotel",
+        "fault": "an interruption at ReserveHotel",
+        "test": "uncaught-fault-ReserveHotel",
+    }
+    assert wanted in [{key: each[key] for key in wanted} for each in report["findings"]]
+    assert json.loads(tassa("run", project, "--format", "json").stdout)["summary"]["fail"] == len(report["findings"])
+
+
+def test_generate_writes_the_same_passing_tests_again(project):
+    first = tassa("generate", project, "--html", project / "tests.html")
+    text = (project / "generated.tassa.yaml").read_text()
+    second = tassa("generate", project, "--format", "json", "--jobs", 2)
+
+    assert (first.exit_code, second.exit_code) == (0, 0)
+    assert "1 test reaches 5 of 5 activities" in first.stdout
+    assert json.loads(second.stdout)["yaml"] == text == (project / "generated.tassa.yaml").read_text()
+    assert "Trips-book" in (project / "tests.html").read_text()
+    assert tassa("run", project, "--min-coverage", 100).exit_code == 0
+
+
+@pytest.mark.parametrize("command", ["generate", "explore"])
+def test_a_file_that_the_user_wrote_is_replaced_only_by_force(project, command):
+    refused = tassa(command, project, "--out", project / "tassa.yaml")
+
+    assert (refused.exit_code, (project / "tassa.yaml").read_text()) == (2, "dialect: standard\n")
+    assert "--force" in refused.stderr
+    tassa(command, project, "--out", project / "tassa.yaml", "--force")
+    assert "tests:" in (project / "tassa.yaml").read_text()
