@@ -9,10 +9,18 @@ from django.shortcuts import redirect
 from django.urls import resolve
 from django.views import defaults
 from django.views.decorators.csrf import csrf_exempt
-from drf_spectacular.views import SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
+from tassa_platform.api.base import AlwaysJson
 from tassa_platform.api.errors import Problem
 from tassa_platform.middleware import POLICY
+
+
+class Description(SpectacularJSONAPIView):
+    """As JSON, which a reader of YAML takes too."""
+
+    authentication_classes = []
+    content_negotiation_class = AlwaysJson
 
 
 class Browsable(SpectacularSwaggerSplitView):

@@ -1,7 +1,6 @@
 """The routes under /api/v1/."""
 
 from django.urls import include, path, re_path
-from drf_spectacular.views import SpectacularAPIView
 
 from tassa_platform.api import pages
 
@@ -16,7 +15,7 @@ urlpatterns = [
     path("", include("tassa_platform.billing.api")),
     path("", include("tassa_platform.labs.api")),
     path("", include("tassa_platform.schedules.api")),
-    path("schema/", SpectacularAPIView.as_view(authentication_classes=[]), name="schema"),
+    path("schema/", pages.Description.as_view(), name="schema"),
     path("docs/", pages.Browsable.as_view(), name="docs"),
     path("", pages.index, name="index"),
     re_path("", pages.unknown, name="unknown"),

@@ -15,6 +15,10 @@ class Contents(Struct, frozen=True):
 
 def inspect(files: dict[str, bytes]) -> Contents:
     project = load_project(files)
+    for kind in ("templates", "tests", "sets"):
+        for name, node in project.sections[kind].mapping().items():
+            if "\0" in name:  # which PostgreSQL cannot store
+                raise node.error(f"the name {name!a} has a NUL character; rename it")
     for template in project.templates:
         project.variant(template)
     composition = project.composition

@@ -40,7 +40,7 @@ def test_an_analysis_over_soap(member, project):
 
 def test_a_finding_of_explore_is_saved_as_a_test_that_fails(member):
     project = member.api.post("/api/v1/projects/sample/").json()["id"]
-    run = ran(member, project=project, kind="explore", tests=["TC1"], options={"budget": 20})
+    run = ran(member, project=project, kind="explore", tests=["TC1"])
     base = f"/api/v1/runs/{run['id']}"
     name = member.api.get(f"{base}/report/").json()["findings"][0]["test"]
     assert (run["exit_status"], name in member.api.get(f"{base}/html/").text) == (1, True)

@@ -1,4 +1,5 @@
 import io
+import json
 
 import pytest
 from django.core.management import call_command
@@ -100,3 +101,8 @@ def test_the_description_of_the_api_needs_no_key(client, address):
     answer = client.get(address)
     assert answer.status_code == 200
     assert "script-src 'self';" in answer["Content-Security-Policy"]
+
+
+def test_the_schema_is_json_whatever_is_asked_for(client):
+    for accept in ("*/*", "application/json", "application/yaml"):
+        assert "/api/v1/runs/" in json.loads(client.get("/api/v1/schema/", headers={"Accept": accept}).content)["paths"]

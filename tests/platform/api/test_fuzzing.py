@@ -1,13 +1,14 @@
 """Schemathesis sends each operation requests that fit the schema and requests that do not."""
 
 import os
+from urllib.parse import quote
 
 import pytest
 import schemathesis
 from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, transaction
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, given, settings, strategies
 from schemathesis import GenerationMode
 
 from tests.platform.permissions.things import one_of_everything
@@ -15,6 +16,7 @@ from tests.platform.permissions.things import one_of_everything
 EXAMPLES = int(os.environ.get("TASSA_FUZZ_EXAMPLES", "3"))
 SUBJECTS = {"members": "membership"}
 IN_PATHS = {"number": 1, "position": 0, "name": "one", "file": "tassa.yaml"}
+ODD_NAMES = strategies.text(min_size=1).map(lambda name: quote(f"x{name}", safe=""))
 
 
 @pytest.fixture
@@ -47,10 +49,12 @@ def test_no_request_gets_a_500(application, owner, request):
             phases=[Phase.generate],
             suppress_health_check=list(HealthCheck),
         )
-        @given(operation.as_strategy(mode, path_parameters=path))
-        def send(case):
+        @given(operation.as_strategy(mode, path_parameters=path), ODD_NAMES)
+        def send(case, odd):
             if isinstance(case.body, dict) and "project" in case.body and len(statuses) % 4:
                 case.body["project"] = things["project"]  # or nearly every request would end at a 404
+            if len(statuses) % 3 == 0:
+                case.path_parameters |= dict.fromkeys(path.keys() & {"name", "file"}, odd)
             with transaction.atomic():
                 response = case.call(headers=headers)
                 transaction.set_rollback(True)

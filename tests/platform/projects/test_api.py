@@ -7,6 +7,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tassa.files import unzip
+from tests.platform.api.test_runs import ran
 from tests.platform.greeter import BPEL, FILES, YAML, as_zip, greeting_test
 
 
@@ -109,3 +110,18 @@ def test_a_large_upload_of_loose_files_takes_no_descriptor_for_each(member, sett
         assert member.api.post("/api/v1/projects/", {"files": uploads}, "multipart").status_code == 201
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+
+
+@pytest.mark.parametrize("name", [rb"a\0b", rb"a\uD800", rb"a\r\nSet-Cookie: b", rb"a/../b", b"a" * 1000])
+def test_an_odd_name_in_the_yaml_is_kept_or_refused_but_breaks_nothing(member, name):
+    yaml = YAML.replace(b"greets", b'"%s"' % name) + b'templates: {"%s": {steps: []}}\nsets: {"%s": ["%s"]}' % (
+        (name,) * 3
+    )
+    answer = upload(member, as_zip(FILES | {"tassa.yaml": yaml}))
+    if answer.status_code != 201:
+        assert (answer.status_code, answer.json()["error"]["file"]) == (400, "tassa.yaml")
+        return
+    base = f"/api/v1/projects/{answer.json()['id']}"
+    (template,) = member.api.get(f"{base}/templates/").json()["results"]
+    assert "\n" not in member.api.get(f"{base}/variant/", {"template": template["name"]})["Content-Disposition"]
+    assert ran(member, project=answer.json()["id"], sets=[template["name"]])["summary"]["pass"] == 1
