@@ -12,7 +12,8 @@ def console_lines(result: GenerationResult) -> Iterator[str]:
     yield from _cut([f"not reached: {each}" for each in unreached_lines(result.unreached)])
     yield from (f"note: {each}" for each in result.notes)
     count, coverage = f"{len(result.tests)} test{'s' * (len(result.tests) != 1)}", result.coverage
-    reach = f" reach{'es' * (len(result.tests) == 1)} {_share(coverage.activities)} activities and {_share(coverage.branches)} branches"
+    verb = "reaches" if len(result.tests) == 1 else "reach"
+    reach = f" {verb} {_share(coverage.activities)} activities and {_share(coverage.branches)} branches"
     yield f"{count}{reach * bool(coverage.activities.total)}; seed {result.seed}"
 
 

@@ -1,7 +1,10 @@
 """A user's test as a scenario: self-contained, with no expectations, and with an answer for whatever may be asked."""
 
+import re
 from collections.abc import Iterator
 from random import Random
+
+from msgspec.structs import replace
 
 from tassa.analysis.probing.bench import Bench
 from tassa.analysis.probing.fields import expectation_of
@@ -12,9 +15,11 @@ from tassa.events.trace import InstanceStarted
 from tassa.project import keys
 from tassa.project.payloads import GENERATED
 from tassa.project.steps import Await, Mock, Run, Test
+from tassa.project.tables import column_key
 from tassa.project.targets import Channel
 from tassa.templates.steps import Isolate, sites_of
 
+_CELL = re.compile(r"\$\{\s*row\.(\w+)\s*\}")
 _KEPT = {"call": ("with", "headers"), "await": ("when", *keys.ANSWER), "wait": (), "let": ()}
 
 
@@ -31,17 +36,28 @@ def relaxed(bench: Bench, test: Test, row: int | None, seen: Observation, spare:
             taken |= mock.target.channels
     wanted = _unanswered(bench, test, seen) - taken - awaited
     mocks |= {label: rules for label, rules in spare.items() if bench.played(label).channels & wanted}
-    cells = {
-        key: cell.data()
-        for one in reversed(tests)
-        for key, cell in (one.rows[(row or 0) * (one is test)] if one.rows else {}).items()
-    }
-    settings = {"data": cells and [cells], "seed": test.seed, "order": test.order}
-    own = {key: value if key == "data" else str(value) for key, value in settings.items() if value or value == 0}
+    own = {key: str(value) for key, value in (("seed", test.seed), ("order", test.order)) if value is not None}
     if test.partner_timeout != 120:
         own["partner_timeout"] = f"{round(test.partner_timeout * 1000)}ms"
     template = [each.data() for each in project.templates[test.template].nodes]
-    return _concrete(bench, Scenario(steps=_story(bench, test), template=template, mocks=mocks, keys=own), seen)
+    scenario = _concrete(bench, Scenario(steps=_story(bench, test), template=template, mocks=mocks, keys=own), seen)
+    rows = [each.rows[row or 0 if each is test else 0] for each in reversed(tests) if each.rows]
+    return _with_row(scenario, {key: cell.data() for cells in rows for key, cell in cells.items()})
+
+
+def _with_row(scenario: Scenario, cells: dict[str, Data]) -> Scenario:
+    """A plain cell is written where it is used. The row stays only for expressions that do more with it."""
+
+    def filled(data: Data) -> Data:
+        if isinstance(data, dict):
+            return {key: filled(value) for key, value in data.items()}
+        if isinstance(data, list):
+            return [filled(each) for each in data]
+        cell = cells.get(column_key(match[1])) if (match := _CELL.fullmatch(str(data))) else None
+        return cell if isinstance(cell, str) and "${" not in cell else data
+
+    scenario = replace(scenario, steps=filled(scenario.steps), mocks=filled(scenario.mocks))
+    return scenario.put(("keys", "data"), [cells]) if cells and re.search(r"\brow\b", repr(scenario)) else scenario
 
 
 def _lineage(test: Test | None) -> list[Test]:

@@ -125,9 +125,11 @@ class _Search:
 
     def _pairs(self, survived: list[_Start]) -> None:
         """One first fault for each path that they lead to, and the waits last, since they are the least likely."""
-        paths = {(each.base.name, each.seen.covered): each for each in reversed(survived)}
+        paths: dict[object, _Start] = {}
+        for each in survived:
+            paths.setdefault((each.base.name, each.seen.covered), each)
         tried: set[tuple[ActivityRef, str]] = set()
-        for start in sorted(reversed(paths.values()), key=_is_waiting):
+        for start in sorted(paths.values(), key=_is_waiting):
             assert start.first is not None
             for ref in _later_calls(start):
                 if (ref, start.first.fault) not in tried:

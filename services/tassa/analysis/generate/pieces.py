@@ -1,17 +1,22 @@
 """Writes the tests of one process or service. Any share of a plan's pieces can be done anywhere."""
 
+import math
+
 from tassa.analysis.generate.contracts import ContractTests
 from tassa.analysis.generate.results import GeneratedTest, Generation, GenerationPlan
+from tassa.analysis.generate.runs import Run
 from tassa.analysis.generate.search import Search
 from tassa.analysis.generate.seeds import starts_of
 from tassa.analysis.generate.suites import entry_text, suite_for
 from tassa.analysis.probing.bench import Bench
 from tassa.analysis.starting.writing import free_name
 from tassa.bpel.process import Process
+from tassa.contracts.messages import Fault
 from tassa.project.model import Project
 
 #: Cases in which to find values that take a process along its main path.
 _FOR_A_CONTRACT = 100
+_SLOW = 30
 
 
 class Generator:
@@ -42,8 +47,10 @@ def _by_contract(bench: Bench, process: Process, taken: set[str]) -> tuple[list[
         if not (runs := [each for each in search.kept if len(each.seen.sent) == 1]):
             notes.append(f"{label} has no tests, since it needs further messages")
             continue
-        best = min(runs, key=lambda each: (each.cost, -len(each.seen.covered)))
+        best = min(runs, key=_unsoundness)
         keys = dict(best.scenario.keys)
+        if (seconds := best.seen.sent[0].seconds) > _SLOW:
+            keys["timeout"] = f"{math.ceil(2 * seconds)}s"
         if best.scenario.mocks:
             keys["from"] = parent = free_name(f"{process.name}-{start.operation.name}-partners", taken)
             tests.append(GeneratedTest(parent, "The partners.", entry_text(parent, best.scenario.as_parent())))
@@ -51,3 +58,8 @@ def _by_contract(bench: Bench, process: Process, taken: set[str]) -> tuple[list[
         written.add(bench.called(label).operation, best.scenario.at(next(best.scenario.calls()))["with"])
         tests, notes = tests + written.tests, notes + written.notes
     return tests, notes
+
+
+def _unsoundness(run: Run) -> tuple[float, ...]:
+    [sent] = run.seen.sent
+    return run.cost, isinstance(sent.outcome, Fault), sent.seconds > _SLOW, -len(run.seen.covered)
