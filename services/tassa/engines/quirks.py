@@ -20,6 +20,7 @@ class Quirk(enum.Enum):
     KEPT_ATTRIBUTES = "ODE keeps the attributes of an element that a copy replaces"
     EMPTY_HEADER = "ODE reads a missing header as empty"
     BARE_ADDRESS = "ODE copies an endpoint as its bare address"
+    UNKNOWN_ENDPOINT = "ODE cannot call an endpoint that is given as a plain element"
     NO_VARIABLE_PREDICATES = "ODE ignores a predicate directly after a variable"
     JAVA_VALUES = "ODE reads and writes numbers and booleans as Java does"
     TEXT_COMPARISON = "ODE compares two nodes as text under XPath 2.0"

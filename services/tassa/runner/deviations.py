@@ -5,16 +5,15 @@ Those that it follows are in `engines/quirks.py`. A rule here excuses a differen
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from msgspec import Struct
 
 from tassa.bpel import activities as model
 from tassa.bpel.composition import Composition
 from tassa.bpel.namespaces import bpel
-from tassa.bpel.process import Process
 from tassa.events.results import CaseResult
-from tassa.events.trace import ActivityStarted, FaultThrown, MessageExchanged
+from tassa.events.trace import ActivityCompleted, ActivityStarted, FaultThrown, MessageExchanged
 from tassa.runner.partings import Parting
 from tassa.xml.nodes import text_of
 
@@ -33,10 +32,6 @@ class Evidence(Struct, frozen=True):
     ode: CaseResult
     parting: Parting
     composition: Composition
-
-    @property
-    def process(self) -> Process | None:
-        return self.composition.processes[self.parting.activity.process] if self.parting.activity else None
 
 
 class Deviation(Struct, frozen=True):
@@ -57,9 +52,9 @@ def deviation_behind(error: str) -> str | None:
 
 
 def _own_value(evidence: Evidence) -> bool:
-    differences, process = evidence.parting.differences, evidence.process
+    differences = evidence.parting.differences
     return (
-        bool(differences and process)
+        bool(differences)
         and any(_OWN_VALUES.search(text_of(each.root)) for each in evidence.composition.processes.values())
         and all(_DIGITS.sub("0", each.expected) == _DIGITS.sub("0", each.actual) for each in differences)
     )
@@ -111,15 +106,21 @@ def _several_starts(evidence: Evidence) -> bool:
 
 
 def _completion_condition(evidence: Evidence) -> bool:
-    loops = (
-        (each for each in evidence.process.scope.walk() if isinstance(each, model.ForEach)) if evidence.process else ()
-    )
-    return not evidence.parting.differences and any(
-        inner.ref == evidence.parting.activity
-        for loop in loops
-        if loop.branches and (loop.parallel or loop.successful_only)
-        for inner in loop.walk()
-    )
+    """Once such a loop has begun, and its branches did not get as far on one engine as on the other."""
+    before = evidence.embedded.trace[: evidence.parting.position + 1]
+    begun = {each.activity for each in before if isinstance(each, ActivityStarted)}
+    for loop in (each for process in evidence.composition.processes.values() for each in process.scope.walk()):
+        if isinstance(loop, model.ForEach) and loop.branches and (loop.parallel or loop.successful_only):
+            inside = {each.ref for each in loop.walk()}
+            ours, theirs = (_steps(each, inside) for each in (evidence.embedded, evidence.ode))
+            if loop.ref in begun and ours != theirs:
+                return True
+    return False
+
+
+def _steps(result: CaseResult, among: Container[object]) -> Counter[object]:
+    steps = (each for each in result.trace if isinstance(each, ActivityStarted | ActivityCompleted))
+    return Counter((type(each), each.activity) for each in steps if each.activity in among)
 
 
 DEVIATIONS = (
@@ -139,6 +140,7 @@ BREAKDOWNS = {
     r"must be defined with 'element=QName'": "ODE refuses a fault whose part has a type",
     r"NumberFormatException": "ODE crashes on a numeric variable that holds no number",
     r"DOM Level 3 Not implemented": "ODE crashes on a property of deploy.xml that is plain text",
+    r"EndpointFactory\.convert": "ODE crashes on reading an endpoint that it cannot call",
     r"BpelRuntimeContextImpl\.reply": "ODE crashes in place of missingRequest",
     r"MessageRouteDAOImpl|No ENTRY for RESPONSE CHANNEL": "ODE crashes when two receives wait for one operation",
 }

@@ -7,6 +7,7 @@ from tassa.bpel.declarations import EndpointSpec, PartnerLink
 from tassa.bpel.namespaces import ADDRESSING, SERVICE_REF, bpel
 from tassa.bpel.process import Process
 from tassa.faults.addresses import ENDPOINT, Detour, address_of, address_start
+from tassa.faults.injections import refusal
 from tassa.templates.editing import Editor
 from tassa.templates.isolation import callbacks_of
 from tassa.xml.nodes import XSD, qname
@@ -39,7 +40,9 @@ def readdress(
 ) -> str:
     """Returns the partner link that it now uses. `counter` is the variable that counts its executions."""
     old, link = editor.element(invoke), invoke.request.link
-    dynamic = detour.isolation is None and _is_copied(link, editor.process, read=False)
+    # ODE crashes on reading some endpoints, so one that no call is forwarded to is left alone.
+    forwards = detour.isolation is None and not refusal([each for each in detour.injections if each.nth is None])
+    dynamic = forwards and _is_copied(link, editor.process, read=False)
     # An address that is worked out at run time lives in a scope, since parallel executions may each have their own.
     varies = bool(counter) or dynamic
     # A compensateScope finds an invoke by its name only among the children of its own scope (WS-BPEL 2.0 §12.4.3).

@@ -60,6 +60,7 @@ class CompiledExpression:
         self._program = program
         self._query = query
         self._target = target
+        self._orders_text = expression.language == XPATH_2 and Quirk.TEXT_COMPARISON in program.quirks
         self._xpath: XPath | None = None
         self._bound: list[tuple[str, Binding, Callable[[Element], Any] | None]] = []
         self._own: dict[str, Callable[[Frame], Value]] = {}
@@ -146,8 +147,7 @@ class CompiledExpression:
         has_dates = self.expression.language == XPATH_2 and any(each.builtin in _TEMPORAL for _, each, _ in self._bound)
         if called & {XSD, XPATH_2_FUNCTIONS} or (has_dates and any(token.kind == "operator" for token in tokens)):
             raise etree.XPathSyntaxError("it uses the types or functions of XPath 2.0")
-        strict = self.expression.language == XPATH_2 and Quirk.TEXT_COMPARISON in self._program.quirks
-        if strict and not self._target and orders_nodes(tokens, (binding for _, binding, _ in self._bound)):
+        if self._orders_text and not self._target and orders_nodes(tokens, (binding for _, binding, _ in self._bound)):
             raise etree.XPathSyntaxError("XPath 2.0 orders its values otherwise")
         text = with_exact_strings(tokens, [f"${name}" for name, binding, _ in self._bound if binding.is_number])
         xpath = _libxml2(text, tuple(prefixes.items()), bool(called), self._target)
@@ -163,7 +163,8 @@ class CompiledExpression:
         self._calls_functions = True
         types = dict.fromkeys(self._own) | {name: binding.builtin for name, binding, _ in self._bound}
         try:
-            return compile_xpath_2(" ".join(token.text for token in tokens), prefixes, types, self.expression.place)
+            text = " ".join(token.text for token in tokens)
+            return compile_xpath_2(text, prefixes, types, self.expression.place, orders_text=self._orders_text)
         except etree.XPathError as error:
             raise self._fault(str(error)) from None
 

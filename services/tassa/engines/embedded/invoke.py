@@ -7,6 +7,7 @@ from tassa.bpel.activities import Invoke
 from tassa.bpel.declarations import WHOLE
 from tassa.bpel.thrown import FaultData, ProcessFault, described
 from tassa.contracts.messages import Accepted, Failure, Fault, Message, Outcome
+from tassa.engines.embedded.assign.endpoints import UnknownEndpoint
 from tassa.engines.embedded.frames import Frame, Perform
 from tassa.engines.embedded.messaging import compose, correlate, store
 from tassa.engines.embedded.program import Program
@@ -62,8 +63,11 @@ class _Invoke:
             waiting = False
             timer.cancel()
 
-        self._trace(frame, "request", message)
         address, peer = frame.slots[activity.request.link].value, instance.peers.get(activity.partner)
+        if isinstance(address, UnknownEndpoint):
+            problem = "ODE does not know the element that was assigned as its endpoint, and needs that element's text"
+            return Accepted() if self._unheard else Failure("unreachable", problem)
+        self._trace(frame, "request", message)
         origin = instance.program.process.name, instance.id, activity.ref, activity.partner, self._operation
         session.partners(PartnerCall(*origin, message, instance.token, address, peer), answer)
         if self._unheard:

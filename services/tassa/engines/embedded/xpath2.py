@@ -1,7 +1,8 @@
 """XPath 2.0 through elementpath, behind the calling convention of lxml's compiled XPath."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -30,9 +31,12 @@ _ERRORS = (elementpath.ElementPathError, ValueError, TypeError, ArithmeticError,
 
 
 def compile_xpath_2(
-    text: str, prefixes: Mapping[str, str], types: Mapping[str, str | None], place: Place
+    text: str, prefixes: Mapping[str, str], types: Mapping[str, str | None], place: Place, *, orders_text: bool = False
 ) -> Callable[..., Value]:
-    """`types` names the XSD type of each variable that has a simple value."""
+    """`types` names the XSD type of each variable that has a simple value.
+
+    With `orders_text`, `<` and its kin compare two nodes as text, as XPath 2.0 says and elementpath does not.
+    """
     parser = elementpath.XPath2Parser({"xs": XSD, "fn": XPATH_2_FUNCTIONS, **prefixes})
     try:
         for prefixed, namespace, name in dict.fromkeys(prefixed_calls(text, prefixes)):
@@ -45,17 +49,24 @@ def compile_xpath_2(
         if "XPST0017" in str(error) and "unknown function" in str(error):
             raise not_run(f"a function of this expression ({error})", place) from None
         raise etree.XPathSyntaxError(str(error)) from None
+    for comparison in tree.iter("<", "<=", ">", ">=") if orders_text else ():
+        comparison.iter_comparison_data = functools.partial(_as_text, comparison.iter_comparison_data)  # type: ignore[method-assign]
 
     def evaluate(context: Any, **variables: Any) -> Value:
         try:
             typed = {name: _TYPED.get(types[name], _same)(value) for name, value in variables.items()}
-            now = current_caller.get().now
+            now = current_caller.get().now.astimezone(datatypes.Timezone(timedelta(0)))  # UTC would be written by name
             dynamic = elementpath.XPathContext(context.getroottree(), item=context, variables=typed, current_dt=now)
             return _as_xpath_1(list(tree.select(dynamic)), tree.string_value)
         except _ERRORS as error:
             raise etree.XPathEvalError(str(error)) from None
 
     return evaluate
+
+
+def _as_text(pairs: Callable[[Any], Iterator[tuple[Any, Any]]], context: Any) -> Iterator[tuple[Any, ...]]:
+    for pair in pairs(context):
+        yield tuple(map(str, pair)) if all(isinstance(each, datatypes.UntypedAtomic) for each in pair) else pair
 
 
 def _adapted(function: Callable[..., Value]) -> Callable[..., Any]:

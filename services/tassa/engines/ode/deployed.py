@@ -4,6 +4,8 @@ import contextlib
 import functools
 import re
 import secrets
+import threading
+import time
 from collections.abc import Callable, Iterator
 
 from lxml import etree
@@ -14,12 +16,14 @@ from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, Transpo
 from tassa.bpel.composition import Composition
 from tassa.contracts.messages import Answer, Failure, Fault, Message, Outcome
 from tassa.engines.ode.host import Host
-from tassa.engines.ode.letters import Call
-from tassa.engines.ode.management import InstanceInfo, NoAnswer, Refused
+from tassa.engines.ode.letters import ON_ITS_WAY, Call
+from tassa.engines.ode.management import InstanceInfo, Management, NoAnswer, Refused
 from tassa.engines.ode.packaging import namespace_for, pack
 from tassa.engines.ode.wiring import REPLY_SECONDS, Endpoint
 from tassa.engines.protocol import Request
 from tassa.errors import InputError, ToolError
+
+NO_SERVICE = "The service cannot be found"
 
 _SESSION = "{http://www.apache.org/ode/type/session}session"
 _JAVA_PREAMBLE = re.compile(r"^Invocation of operation deploy failed: ([\w.]+: )*")
@@ -47,8 +51,8 @@ class Deployed:
 
     @property
     def usable(self) -> bool:
-        """Not once the server has been given up, or replaced."""
-        return self._host.is_current(self.management)
+        """Not once it has been abandoned, or the server has been given up or replaced."""
+        return self._name is not None and self._host.is_current(self.management)
 
     @contextlib.contextmanager
     def guarded(self) -> Iterator[None]:
@@ -75,24 +79,40 @@ class Deployed:
             message = Message(message.parts, (*message.headers, header))
         to = Destination(address=endpoint.address, timeout=2 * REPLY_SECONDS)
 
-        def restored(outcome: Outcome) -> None:
+        deadline = time.monotonic() + ON_ITS_WAY
+
+        def attempt() -> None:
+            endpoint.service.call(self._transport, to, request.operation.name, message, came)
+
+        def came(outcome: Outcome) -> None:
+            # ODE's folder watcher may take a package that is being deployed for a new one, and deploy it once more.
+            if isinstance(outcome, Fault) and NO_SERVICE in outcome.reason and time.monotonic() < deadline:
+                threading.Timer(0.1, lambda: self.take and attempt()).start()
+                return
             if isinstance(sent := outcome.data if isinstance(outcome, Fault) else outcome, Message):
                 self.package.restore((*sent.parts.values(), *sent.headers))
             answer(outcome)
 
-        endpoint.service.call(self._transport, to, request.operation.name, message, restored)
+        attempt()
 
     def hang_up(self) -> None:
         """Fail the calls that nobody answered, so that ODE gets its threads back."""
         for respond in list(self._open):
             respond(Failure("interrupted", "the case has ended"))
 
+    def abandon(self) -> None:
+        """A wedged ODE still answers questions, and shows what it is by blocking an undeployment."""
+        self._remove(self.management.impatient())
+
     def close(self) -> None:
+        self._remove(self.management)
+
+    def _remove(self, management: Management) -> None:
         try:
             self.hang_up()
             if self._name and self.usable:
                 with self.guarded():
-                    self.management.undeploy(self._name)
+                    management.undeploy(self._name)
         finally:
             self._name = None
             self._listeners.close()
@@ -107,7 +127,7 @@ class Deployed:
     def _withdraw(self) -> None:
         """After a refusal or Ctrl-C, ODE may have kept the package all the same."""
         with contextlib.suppress(ToolError):
-            for name in self.management.packages() if self.usable else ():
+            for name in self.management.packages() if self._host.is_current(self.management) else ():
                 if name.startswith(f"tassa-{self.package.token}-"):
                     self.management.undeploy(name)
 

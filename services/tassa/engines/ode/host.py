@@ -13,7 +13,6 @@ from tassa.engines.ode.server import remember_server, remembered_server, start_s
 from tassa.errors import ToolError
 
 URL_SETTING = "TASSA_ODE_URL"
-_GREETING_SECONDS = 10
 _LOG_TAIL = 200_000
 
 
@@ -43,7 +42,7 @@ class Host:
             if self._current is None:
                 try:
                     management = Management(self._started(), limits.ODE_SECONDS.value)
-                    Management(management.url, min(management.timeout, _GREETING_SECONDS)).check()
+                    management.impatient().check()
                 except ToolError as error:
                     self._given_up = error
                     raise
@@ -57,7 +56,7 @@ class Host:
         """The error for the case that met it. The next gets a new server if this is ours, or else the same error."""
         remembered = remembered_server()
         ours = self._url is None or (remembered is not None and remembered.url == self._url and remembered.running)
-        what = f"wedged, and gave no answer in {management.timeout:g}s," if isinstance(error, Wedged) else "stopped"
+        what = "wedged" if isinstance(error, Wedged) else "stopped"
         processes = self._last_run or processes
         remedy = "TASSA restarts it for the next case" if ours else "restart it"
         problem = Lost(f"the ODE at {management.url} {what} after it was given the process {processes}; {remedy}")

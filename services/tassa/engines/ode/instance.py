@@ -10,7 +10,7 @@ from tassa.bpel.dialects import ACTIVITY_FAILURE
 from tassa.bpel.process import received_by
 from tassa.contracts.messages import Fault, Message
 from tassa.engines.ode.history import History
-from tassa.engines.ode.letters import Invocation, content_of
+from tassa.engines.ode.letters import NO_ADDRESS, Invocation, content_of
 from tassa.engines.ode.management import ActivityInfo, FaultInfo, InstanceInfo, Management
 from tassa.engines.ode.marking import Mark, Sign
 from tassa.engines.ode.packaging import PackedProcess
@@ -220,7 +220,7 @@ class Instance:
                 # Before it calls, an invoke can fault only on its variable or its correlations.
                 request = each.activity.request
                 sound = fault == UNKNOWN_FAULT and not request.correlations and self.held(request) is not None
-                each.failed = fault == ACTIVITY_FAILURE or sound
+                each.failed = sound or (fault == ACTIVITY_FAILURE and NO_ADDRESS not in reason)
         return self._thrown
 
     def _named(self, fault: str) -> str:

@@ -10,7 +10,8 @@ from tassa.xml.nodes import text_of
 
 #: For how many seconds a message that is known to be on its way is waited for.
 ON_ITS_WAY = 10.0
-_NO_ADDRESS = "UnknownEndpoint"
+#: ODE's reason for an invoke that it did not even try to send.
+NO_ADDRESS = "UnknownEndpoint"
 
 
 @dataclass(eq=False)
@@ -60,7 +61,7 @@ class Invocation:
     @property
     def due(self) -> bool:
         """Whether ODE has sent its first request, and the runner has not had it yet."""
-        if self.calls or self.parked == _NO_ADDRESS:
+        if self.calls or self.parked == NO_ADDRESS:
             return False
         return self.running or self.failed if self.activity.request.operation.output else self.completed
 

@@ -22,6 +22,7 @@ _DEPLOYMENT = "DeploymentService"
 _INSTANCES = "InstanceManagement"
 # ODE declares this on its faults, and the space makes it no URI.
 _JAVA_NAMESPACE = re.compile(rb' xmlns:java="java:package [^"]*"')
+_AT_ONCE = 10
 _ALL = str(2**31 - 1)
 
 
@@ -99,6 +100,10 @@ class Management:
             usable = False
         if not usable:
             raise InputError(f"'{url}' is not the URL of an ODE; write it like http://127.0.0.1:8080/ode")
+
+    def impatient(self) -> "Management":
+        """For what a healthy server does at once."""
+        return Management(self.url, min(self.timeout, _AT_ONCE))
 
     def check(self) -> None:
         """Raises unless an ODE answers."""

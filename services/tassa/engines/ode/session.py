@@ -10,7 +10,7 @@ from tassa import limits
 from tassa.bpel.activities import Activity, Interaction, Reply
 from tassa.contracts.messages import Answer, Failure, Fault, Message, Outcome
 from tassa.engines.ode.calls import Calls
-from tassa.engines.ode.deployed import Deployed
+from tassa.engines.ode.deployed import NO_SERVICE, Deployed
 from tassa.engines.ode.instance import Instance
 from tassa.engines.ode.letters import ON_ITS_WAY, Call, Letter, content_of
 from tassa.engines.ode.management import InstanceInfo
@@ -51,6 +51,8 @@ class OdeSession:
         deployed.take = self._take
 
     def send(self, request: Request, answer: Answer) -> Letter:
+        if not self._deployed.usable:
+            raise ToolError("the instances of this case were lost when ODE failed")
         letter = Letter(request, self._link_for(request), answer)
         self._letters.append(letter)
         if letter.link:
@@ -77,12 +79,12 @@ class OdeSession:
         while True:
             self._look()
             self._scheduler.settle()
-            if not self._busy(_ROUTING):
+            if not self._deployed.usable or not self._busy(_ROUTING):
                 return
             if time.monotonic() > deadline:
                 problem = f"{self._deployed.title} did not come to rest on ODE in {limit:g}s"
                 raise ToolError(f"{problem}; mend its loop, or raise {limits.ODE_SECONDS.setting}")
-            time.sleep(0.01)
+            time.sleep(min(max((time.monotonic() - self._changed) / 4, 0.01), _SLOWEST_LOOK))
 
     def state(self, instance: int) -> State:
         return self._numbered(instance).state
@@ -188,12 +190,15 @@ class OdeSession:
         self._timer = self._scheduler.later(min(max(quiet / 2, _FIRST_LOOK), _SLOWEST_LOOK), self._look)
 
     def _look(self) -> None:
-        if self._closed:
+        if self._closed or not self._deployed.usable:
             return
         # ODE answers once it has saved, so only what had arrived before the trace was read is explained by it.
         arrived = [each for each in self._letters if each.arrived.is_set() and not each.answered]
         with self._deployed.guarded():
-            for info in self._deployed.instances():
+            found = self._deployed.instances()
+            if self._instances.keys() - {info.id for info in found}:
+                raise self._removed()
+            for info in found:
                 self._follow(info)
             self._calls.pass_on(self._instances.values())
             for letter in (each for each in arrived if not each.answered):
@@ -204,13 +209,21 @@ class OdeSession:
             self._check_progress(quiet)
         self._look_later()
 
+    def _removed(self) -> ToolError:
+        self._instances.clear()
+        self._crashed = True
+        return ToolError(f"{self._deployed.title} was removed from ODE while it ran; run the case again")
+
     def _check_progress(self, quiet: float) -> None:
         """An exception in ODE undoes the step that raised it, and shows nowhere but in its log."""
-        cause = self._deployed.crash()
-        if cause or (quiet > self._deployed.management.timeout and self._busy(0)):
+        title = self._deployed.title
+        if cause := self._deployed.crash():
             self._crashed = True
-            what = f"failed inside ({cause})" if cause else f"made no progress in {quiet:.0f}s (see its log)"
-            raise ToolError(f"ODE {what} while it ran {self._deployed.title}, and will never answer")
+            raise ToolError(f"ODE failed inside ({cause}) while it ran {title}, and will never answer")
+        if quiet > self._deployed.management.timeout and self._busy(0):
+            self._crashed = True
+            self._deployed.abandon()
+            raise ToolError(f"ODE made no progress in {quiet:.0f}s while it ran {title}; its log may say why")
 
     def _follow(self, info: InstanceInfo) -> None:
         instance = self._instances.get(info.id)
@@ -281,6 +294,8 @@ class OdeSession:
         ending = self._numbered(letter.instance).ending if letter.instance and not letter.reply else None
         if ending and ending.fault:
             return Fault(ending.fault, outcome.data, ending.reason, uncaught=True)
+        if NO_SERVICE in outcome.reason:
+            raise self._removed()
         if outcome.reason.startswith("Timeout or execution error"):
             raise ToolError(f"ODE stopped waiting for the reply of {letter.request.process}, which took too long")
         return Failure("malformed", f"ODE refused the {'reply' if letter.reply else 'request'}: {outcome.reason}")

@@ -12,7 +12,7 @@ from tassa.bpel.namespaces import bpel
 from tassa.bpel.thrown import ProcessFault, standard_fault
 from tassa.contracts.wsdl import Part
 from tassa.engines.embedded.assign import nodes
-from tassa.engines.embedded.assign.endpoints import address_in
+from tassa.engines.embedded.assign.endpoints import address_for_ode, address_in
 from tassa.engines.embedded.assign.nodes import Undo
 from tassa.engines.embedded.assign.sources import Item, compile_source, describe, not_one, part_of, plain
 from tassa.engines.embedded.assign.targets import Root, Target, compile_target, restore
@@ -86,7 +86,7 @@ def _write_endpoint(frame: Frame, spec: EndpointSpec, item: Item, undo: Undo) ->
     slot = frame.slots[spec.link]
     old = slot.value
     undo.append(lambda: setattr(slot, "value", old))
-    slot.value = address_in(item)
+    slot.value = (address_for_ode if Quirk.UNKNOWN_ENDPOINT in frame.instance.program.quirks else address_in)(item)
 
 
 def _write_message(frame: Frame, spec: VariableSpec, item: Item, undo: Undo) -> None:

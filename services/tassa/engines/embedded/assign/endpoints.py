@@ -6,7 +6,7 @@ from tassa.bpel.declarations import EndpointSpec
 from tassa.bpel.namespaces import ADDRESSING, SERVICE_REF
 from tassa.bpel.thrown import standard_fault
 from tassa.engines.embedded.frames import Frame
-from tassa.xml.nodes import qname, text_of
+from tassa.xml.nodes import local_name, qname, tag_of, text_of
 from tassa.xml.parser import Element
 
 
@@ -37,3 +37,17 @@ def address_in(reference: Element | str) -> str:
     if ":" not in address:
         raise standard_fault("unsupportedReference", "the endpoint reference holds no address in a form that is known")
     return address.strip()
+
+
+class UnknownEndpoint(str):
+    """The text of a reference that ODE stores without a word, and then cannot call."""
+
+
+def address_for_ode(reference: Element | str) -> str:
+    """ODE takes any text, and of elements only those that it knows by name."""
+    if isinstance(reference, str):
+        return reference.strip()
+    inner = reference.find("*") if local_name(tag_of(reference)) == "service-ref" else reference
+    if inner is not None and local_name(tag_of(inner)) not in ("EndpointReference", "address", "service"):
+        return UnknownEndpoint(text_of(reference).strip() or "unknown")
+    return address_in(reference)
