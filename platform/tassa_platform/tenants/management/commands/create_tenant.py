@@ -31,7 +31,7 @@ class Command(BaseCommand):
             with transaction.atomic():
                 actor = create_tenant(slug, name)
                 link = invite(actor, owner, Role.OWNER)[1] if owner else None
-                _, key = create_key(actor, "first key", Role.OWNER)
+                _, key = create_key(actor, "initial", Role.OWNER)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages), returncode=2) from None
         if link:
