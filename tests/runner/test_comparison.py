@@ -18,11 +18,12 @@ from tests.runner.stories import as_test, loaded
 CALL = "steps: [{call: P.run, with: '1'}]"
 MOCKED = "mocks: {supplier.ask: [{reply: x}]}\n" + CALL
 VALIDATING = (assign("'x'", "$n"), caught('<validate variables="n"/>', note("invalid")))
-CLOCK = 'expressionLanguage="urn:oasis:names:tc:wsbpel:2.0:sublang:xpath2.0" xmlns:xs="urn:unused"'
+CLOCK = 'expressionLanguage="urn:oasis:names:tc:wsbpel:2.0:sublang:xpath2.0"'
 
 
 def both(ours, theirs, keys=CALL, *, quirks=None, their_keys="", head="", sets=()):
-    first, second = loaded(as_test(keys, head), ours), loaded(as_test(f"{keys}\n{their_keys}", head), theirs)
+    first = loaded(as_test(keys, head), ours)
+    second = first if (theirs, their_keys) == (ours, "") else loaded(as_test(f"{keys}\n{their_keys}", head), theirs)
     chosen = plan(first, Selection(sets=sets), engine="both")
     with (
         contextlib.closing(DirectTransport()) as transport,
@@ -124,6 +125,14 @@ def test_a_clock_excuses_a_date_and_nothing_else():
     assert both(replying(note("2030-01-01")), replying(note("2031-02-03")))[0].disagreement.deviation is None
 
 
+def test_an_instance_s_number_excuses_that_number_and_no_other():
+    def numbered(text):
+        return replying(show(text), attributes='xmlns:ode="http://www.apache.org/ode/type/extension"')
+
+    assert "instance numbers" in both(numbered("$ode:pid, '-7'"), numbered("251, '-7'"))[0].disagreement.deviation
+    assert both(numbered("$ode:pid, '-7'"), numbered("251, '-8'"))[0].disagreement.deviation is None
+
+
 def test_a_case_that_the_second_engine_cannot_judge_has_no_verdict():
     foreign = "<extensionActivity><t:script/></extensionActivity>"
     result, status = both(replying(wait(1)), replying(foreign))
@@ -135,4 +144,5 @@ def test_both_engines_can_play_a_service_on_a_fixed_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         head = f"services: {{back: {{wsdl: t.wsdl, port_type: Partner, listen: {probe.getsockname()[1]}}}}}"
     keys = "steps: [{await: back.tell, expect_timeout: 10ms}]"
-    assert both(replying(), replying(), keys, head=head)[0].verdict == "pass"
+    result, _ = both(replying(), replying(), keys, head=head)
+    assert result.verdict == "pass", result.reason

@@ -21,9 +21,9 @@ _NEVER_THROWN = {
     *map(bpel, ("correlationViolation", "conflictingReceive", "conflictingRequest", "ambiguousReceive")),
     *map(bpel, ("mismatchedAssignmentFailure", "unsupportedReference", "invalidExpressionValue")),
 }
-_OWN_VALUES = re.compile(r"current-(date|time)|currentEventDateTime|:pid\b")
-# Of a date too: its fraction of a second, and its zone.
-_DIGITS = re.compile(r"\d+(\.\d+)?(Z|[+-]\d\d:\d\d)?")
+_CLOCK = re.compile(r"current-(date|time)|currentEventDateTime")
+_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d|T?\d\d:\d\d:\d\d(\.\d+)?)+(Z|[+-]\d\d:\d\d)?")
+_INSTANCE = re.compile(r"\$[\w.-]+:pid\b")
 _STRICT_XPATH = re.compile(r"saxon\.trans\.XPathException|No Such Function|(over|a|be a) node-set", re.IGNORECASE)
 
 
@@ -52,12 +52,18 @@ def deviation_behind(error: str) -> str | None:
 
 
 def _own_value(evidence: Evidence) -> bool:
+    """Where a process reads the clock, dates may differ; and where it reads its own number, that may."""
+    source = " ".join(text_of(each.root) for each in evidence.composition.processes.values())
+    numbers = {str(each.instance) for each in evidence.embedded.trace} if _INSTANCE.search(source) else set()
+
+    def agree(ours: str, theirs: str) -> bool:
+        if _CLOCK.search(source):
+            ours, theirs = _MOMENT.sub("now", ours), _MOMENT.sub("now", theirs)
+        pattern = "".join(r"\d+" if piece in numbers else re.escape(piece) for piece in re.split(r"(\d+)", ours))
+        return bool(re.fullmatch(pattern, theirs))
+
     differences = evidence.parting.differences
-    return (
-        bool(differences)
-        and any(_OWN_VALUES.search(text_of(each.root)) for each in evidence.composition.processes.values())
-        and all(_DIGITS.sub("0", each.expected) == _DIGITS.sub("0", each.actual) for each in differences)
-    )
+    return bool(differences) and all(agree(each.expected, each.actual) for each in differences)
 
 
 def _endpoint_metadata(evidence: Evidence) -> bool:
@@ -127,7 +133,7 @@ DEVIATIONS = (
     Deviation("ODE has its own clock and instance numbers", _own_value, decides=False),
     Deviation("ODE adds metadata to an endpoint reference", _endpoint_metadata, decides=False),
     Deviation("ODE omits some of the standard's checks", _fault_not_thrown),
-    Deviation("ODE's XPath is stricter about types, and lacks other vendors' functions", _strict_expression),
+    Deviation("ODE has a stricter XPath", _strict_expression),
     Deviation("ODE mishandles several start activities", _several_starts),
     Deviation("ODE counts the branches of a completion condition otherwise", _completion_condition),
 )

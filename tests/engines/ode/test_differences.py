@@ -148,9 +148,7 @@ OTHERS = {
         ),
         keys="template: cut, " + CALL,
     ),
-    "ODE's XPath is stricter about types, and lacks other vendors' functions": Story(
-        replying(show("'1' + 1"), attributes=XPATH_2)
-    ),
+    "ODE has a stricter XPath": Story(replying(show("'1' + 1"), attributes=XPATH_2)),
     "ODE counts the branches of a completion condition otherwise": Story(
         replying(f'<forEach parallel="yes" counterName="i">{LOOP}<scope>{note("x")}</scope></forEach>')
     ),
@@ -248,6 +246,4 @@ def test_ode_has_the_deviation(name, ode_url, request):
 def test_the_manual_has_a_row_for_every_name_that_a_comparison_gives():
     manual = (Path(__file__).parents[3] / "docs" / "ode.md").read_text().replace("`", "")
     names = [*(each.value for each in Quirk), *(each.name for each in DEVIATIONS), *BREAKDOWNS.values()]
-    assert [
-        name for name in names if f"| {name.removeprefix('ODE').removeprefix(chr(39) + 's').strip()} |" not in manual
-    ] == []
+    assert [name for name in names if f"| {name.removeprefix('ODE ')} |" not in manual] == []

@@ -59,7 +59,8 @@ def test_a_server_that_never_answers_is_waited_for_once(tmp_path):
         status, found = cases(project, "--ode-url", url, TASSA_MAX_ODE_SECONDS="1")
         silent.accept()[0].close()
         silent.setblocking(False)
-        pytest.raises(BlockingIOError, silent.accept)
+        with pytest.raises(BlockingIOError):
+            silent.accept()
     assert status == 3
     assert all("gave no answer in 1s" in case["reason"] for case in found)
 
