@@ -16,7 +16,20 @@ from tests.docs.pages import PAGES, ROOT, blocks, follow, page
 from tests.runner.stories import case
 
 every_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
-FOLLOWED = ["project-format", "stories", "services", "regression", "load", "record", "cli", "toolchain", "limits"]
+FOLLOWED = [
+    "tutorial",
+    "generate",
+    "explore",
+    "project-format",
+    "stories",
+    "services",
+    "regression",
+    "load",
+    "record",
+    "cli",
+    "toolchain",
+    "limits",
+]
 
 
 def quoted(*names):

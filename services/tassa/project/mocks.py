@@ -26,8 +26,9 @@ def read_mocks(nodes: Mapping[str, Node], reading: Reading) -> tuple[Mock, ...]:
             raise node.error(f"this operation is also mocked as {twin.target.label}; join the two lists of rules")
         if node.value is None:
             raise node.error(f"the mock {label} is empty; give it rules, or write [] if it must never be called")
+        first = len(reading.expressions)
         rules = tuple(_rule(each, target, reading) for each in node.one_or_more())
-        mocks.append(Mock(place=node.place, target=target, rules=rules))
+        mocks.append(Mock(place=node.place, target=target, rules=rules, expressions=(*reading.expressions[first:],)))
     return tuple(mocks)
 
 

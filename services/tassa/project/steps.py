@@ -52,6 +52,7 @@ class Mock(Part, frozen=True, kw_only=True):
 
     target: Target
     rules: tuple[Rule, ...]
+    expressions: tuple[Expression, ...] = ()
 
 
 class Expectation(Part, frozen=True, kw_only=True):

@@ -73,7 +73,11 @@ class TestReader:
             setup, steps, teardown = parent.setup + setup, parent.steps + steps, teardown + parent.teardown
         template = template or (parent.template if parent else ORIGINAL)
         subtests = self._subtests(name, node, template, setup + steps + teardown)
-        expressions = (*reading.expressions, *(parent.expressions if parent else self._shared.expressions))
+        inherited = parent.mocks if parent else self.mocks
+        mocks = _overriding(own, inherited)
+        unused = {each for mock in inherited if mock not in mocks for each in mock.expressions}
+        earlier = parent.expressions if parent else self._shared.expressions
+        expressions = (*reading.expressions, *(each for each in earlier if each not in unused))
         columns = {key: each.place for each in expressions for head, key in each.references if head == "row" and key}
         columns |= {key: place for each in subtests for key, place in each.open_columns.items()}
         data = given.get("data") or (parent.data if parent else None)
@@ -91,7 +95,7 @@ class TestReader:
             covers=reading.covers(given.get("covers")),
             seed=given["seed"].integer() if "seed" in given else getattr(parent, "seed", None),
             order=given["order"].integer() if "order" in given else getattr(parent, "order", None),
-            mocks=_overriding(own, parent.mocks if parent else self.mocks),
+            mocks=mocks,
             required=tuple(each for each in own if each.rules),
             setup=setup,
             steps=steps,

@@ -218,7 +218,7 @@ class _Search:
                     found.start, found.attempt, found.seen, found.problem = start, attempt, seen, problem
 
     def _test(self, found: _Seen) -> Scenario | None:
-        """None if the finding does not hold up."""
+        """None for a hang that turns out to be only a long run."""
         bench, scenario, seen, problem = self._bench, found.attempt.scenario, found.seen, found.problem
         bench.budget = max(bench.budget, bench.executions + 1 + 2 * seen.endless)
         if seen.endless and problem.kind == "hang":
@@ -231,12 +231,11 @@ class _Search:
                 seen = bench.run(probe(bench, scenario, found.start.base.rest))
         test = shown_by(bench, scenario, seen, problem, _cause(found.start, found.attempt))
         again = bench.run(test, saved_as=f"{problem.kind.replace('_', '-')}-{problem.at.label}")
-        if again.result.verdict == "fail" or again.endless:
-            # Noise, replaced values and the order of branches all come from the seed.
-            is_seeded = any(step.keys() & {"noise", "replace"} for step in test.template) or parallel_parts(bench, seen)
-            return test.put(("keys", "seed"), test.keys.get("seed", str(bench.seed))) if is_seeded else test
-        self.left_out.append(f"{problem.kind} at {problem.at.label} was seen once, and not again: {problem.reason}")
-        return None
+        if again.result.verdict != "fail" and not again.endless:
+            self.left_out.append(f"the test for {problem.kind} at {problem.at.label} does not show it; check that test")
+        # Noise, replaced values and the order of branches all come from the seed.
+        is_seeded = any(step.keys() & {"noise", "replace"} for step in test.template) or parallel_parts(bench, seen)
+        return test.put(("keys", "seed"), test.keys.get("seed", str(bench.seed))) if is_seeded else test
 
 
 def _keys(problems: Iterable[Problem]) -> set[tuple[Kind, ActivityRef]]:
