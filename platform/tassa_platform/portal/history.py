@@ -50,11 +50,11 @@ def recent_runs(project: Project) -> list[Run]:
 
 
 def flaky_cases(runs: Sequence[Run]) -> list[Flaky]:
-    """Those that both passed and did not, with the same revision, engine and dialect. A fix is no flake."""
+    """Those that both passed and did not, with the same revision, engine, dialect and environment."""
     good = Q(verdict="pass") | Q(known_defect=True)
     groups = (
         StoredCase.objects.filter(run__in=runs)
-        .values("name", "set_name", "run__revision__number", "run__engine", "run__dialect")
+        .values("name", "set_name", "run__revision__number", "run__engine", "run__dialect", "run__environment")
         .annotate(passed=Count("pk", filter=good), failed=Count("pk", filter=~good))
         .filter(passed__gt=0, failed__gt=0)
         .order_by("-failed", "name")

@@ -1,36 +1,19 @@
 """The whole job in a real browser, against `serve`, with no YAML typed."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tassa.files import zipped
+from tests.browsing import browsing
 from tests.platform.people import PASSWORD
 from tests.platform.portal.surfing import grapes_without_tests
 from tests.platform.serving import serving
-from tests.services import require
-
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
 def page(tmp_path):
-    """A script error, or anything that the content security policy blocks, fails the test."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    require(chromium, "install Chromium: apt-get install chromium")
-    complaints = []
-    with (
-        serving(tmp_path) as url,
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium) as browser,
-    ):
-        page = browser.new_page(base_url=url)
-        page.set_default_timeout(30_000)
-        page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(str(error)))
+    with serving(tmp_path) as url, browsing(url) as page:
         yield page
-    assert complaints == []
 
 
 def press(page, name):
@@ -92,3 +75,11 @@ def test_a_newcomer_uploads_isolates_injects_writes_a_test_runs_it_and_reads_the
     page.get_by_role("link", name="Open the test").click()
     press(page, "Try against the last run")
     expect(page.get_by_role("status")).to_contain_text("It holds")
+
+    page.get_by_role("link", name="Analyses").click()
+    press(page, "Explore")
+    page.get_by_role("link", name="invoke InvokeOrder").click()
+    expect(page.locator(":target h3")).to_contain_text("InvokeOrder")
+    assert fits_a_phone(page)
+    page.locator(":target").get_by_role("button", name="Save as test").click()
+    expect(page.get_by_role("link", name="Open the test")).to_be_in_viewport()

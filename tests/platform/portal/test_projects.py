@@ -100,5 +100,5 @@ def test_the_check_lists_a_problem_with_its_line(member, greeter, visit):
     assert "No problem found" in visit(greeter, "check/").text
     save(member.actor, greeter, {"tassa.yaml": YAML + b"requirements: {R1: Says goodbye}\n"})
 
-    [row] = visit(greeter, "check/").texts("//tbody/tr")
+    [row] = visit(greeter, "check/").texts("//main//li")
     assert row.startswith("warning tassa.yaml:8")

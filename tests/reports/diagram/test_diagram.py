@@ -8,6 +8,7 @@ from tassa.events import trace
 from tassa.reports.diagram.layout import lay_out
 from tassa.reports.diagram.marks import Mark, Marks, coverage_marks, path_marks
 from tassa.reports.diagram.outline import Outline
+from tassa.reports.diagram.shapes import LINE
 from tassa.reports.diagram.svg import draw
 from tests.reports.processes import HOLD, every_structure, outline_of
 
@@ -57,6 +58,15 @@ def test_branches_links_and_handlers_are_labelled():
     ):
         assert label in text
     assert "link small, if $order.body/t:count < 9" in text
+
+
+def test_a_long_condition_keeps_its_operator_and_its_room():
+    sides = [f"$order.body/t:{name}AtTheEndOfAVeryLongPathIndeed/t:{name}" for name in ("price", "limit")]
+    canvas = lay_out(outline_of(f"<if><condition>{' >= '.join(sides)}</condition>{HOLD}</if>"))
+    caption, card = canvas.captions[0], next(card for card in canvas.cards if card.node.name == "hold")
+
+    assert [line[-10:] for line in caption.lines] == ["t:price >=", "ed/t:limit"]
+    assert caption.at[1] + LINE * len(caption.lines) < card.box.y
 
 
 def test_an_outline_that_went_through_json_draws_the_same():

@@ -34,6 +34,7 @@
   }
 
   function prepare() {
+    if (document.readyState === "loading") return; // an open <details> toggles before its diagram is parsed
     for (const each of document.querySelectorAll(":is(.viewport, .timeline):not([data-ready])")) {
       if (!each.checkVisibility()) continue;
       each.dataset.ready = "";
