@@ -1,6 +1,7 @@
 """What has changed since the last run: which tests that can affect, and which cases now end otherwise."""
 
 from collections.abc import Collection, Iterator
+from hashlib import sha256
 
 import msgspec
 from msgspec import Struct, structs
@@ -47,6 +48,7 @@ class Regression:
         self._plan = plan
         self._history = history
         self._fingerprints = Fingerprints(project, plan.outline.engine, plan.outline.seed)
+        self._sets = {name: sha256(str(each.node.data()).encode()).hexdigest() for name, each in project.sets.items()}
         planned = dict.fromkeys((case.set, case.test) for case in plan.outline.cases)
         self._now = {self._key(*each): self._fingerprint(*each) for each in planned}
 
@@ -116,11 +118,7 @@ class Regression:
 
     def _fingerprint(self, name: str | None, test: str) -> dict[str, str]:
         own = self._fingerprints.of(self._project.tests[test])
-        return (
-            own | {f"the set {name}": str(self._project.sets[name].node.data())}
-            if name and self._is_whole(name)
-            else own
-        )
+        return own | {f"the set {name}": self._sets[name]} if name and self._is_whole(name) else own
 
     def _impact(self, set_name: str | None, test: str, changed_services: Collection[str]) -> Impact:
         key = self._key(set_name, test)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tassa.bpel.activities import Activity, Interaction, Invoke, Pick, Receive, Reply, Scope
-from tassa.bpel.declarations import CorrelationSet, PartnerLink
+from tassa.bpel.activities import Activity, Assign, Interaction, Invoke, Pick, Receive, Reply, Scope
+from tassa.bpel.declarations import Copy, CorrelationSet, EndpointSpec, PartnerLink
 from tassa.bpel.dialects import Dialect
 from tassa.contracts.catalog import Catalog, Contracts
 from tassa.events.trace import ActivityRef, BranchRef
@@ -54,6 +54,17 @@ class Process(ProcessFile):
     @cached_property
     def invokes(self) -> tuple[Invoke, ...]:
         return tuple(activity for activity in self.walk() if isinstance(activity, Invoke))
+
+    @cached_property
+    def invokes_by_id(self) -> Mapping[str, Invoke]:
+        """By the number of the original's activity, as an address spells it."""
+        return {str(each.ref.id): each for each in self.invokes if each.ref}
+
+    @cached_property
+    def endpoint_copies(self) -> tuple[Copy, ...]:
+        """Those that read or assign a partner link's endpoint."""
+        copies = (copy for each in self.walk() if isinstance(each, Assign) for copy in each.copies)
+        return tuple(each for each in copies if EndpointSpec in (type(each.source), type(each.target)))
 
     @cached_property
     def partner_links(self) -> tuple[PartnerLink, ...]:

@@ -26,6 +26,8 @@ class Stage:
         self.last_call: Exchange | None = None
         self.callers: list[tuple[Exchange, int]] = []
         self.session: Session | None = None
+        self._processes: dict[int, str] = {}
+        self._events_read = 0
         if deployment:
             self.session = deployment.open(scheduler, self._route, self.events.append, partner_timeout)
 
@@ -41,8 +43,10 @@ class Stage:
             session.close()
 
     def processes(self) -> dict[int, str]:
-        """The process of each instance, oldest first."""
-        return {event.instance: event.process for event in self.events if isinstance(event, InstanceStarted)}
+        """The process of each instance, oldest first. Each event is read once, however many asserts a story has."""
+        new, self._events_read = self.events[self._events_read :], len(self.events)
+        self._processes |= {event.instance: event.process for event in new if isinstance(event, InstanceStarted)}
+        return self._processes
 
     def ending(self, instance: int | None) -> InstanceEnded | None:
         ends = (event for event in reversed(self.events) if isinstance(event, InstanceEnded))

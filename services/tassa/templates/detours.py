@@ -75,7 +75,6 @@ class Detours:
         return True
 
     def _assigned(self, process: str, detour: Detour) -> str | None:
-        invokes = self._variant.processes[process].invokes
-        links = (each.partner for each in invokes if each.ref and f"{process}.{each.ref.id}" == detour.invoke)
-        usual = (self._variant.address(process, link, "partnerRole") for link in links)
-        return None if detour.endpoint in usual else detour.endpoint
+        invoke = self._variant.processes[process].invokes_by_id.get(detour.invoke.removeprefix(f"{process}."))
+        is_usual = invoke and detour.endpoint == self._variant.address(process, invoke.partner, "partnerRole")
+        return None if is_usual else detour.endpoint

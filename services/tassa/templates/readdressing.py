@@ -80,8 +80,7 @@ def readdressed(variant: Process) -> set[PartnerLink]:
 def _is_copied(link: PartnerLink, process: Process, *, read: bool) -> bool:
     """Whether the process assigns the partner's endpoint or, with `read`, so much as looks at it."""
     wanted = EndpointSpec(link, "partnerRole")
-    copies = (copy for each in process.walk() if isinstance(each, Assign) for copy in each.copies)
-    return any(copy.target == wanted or (read and copy.source == wanted) for copy in copies)
+    return any(copy.target == wanted or (read and copy.source == wanted) for copy in process.endpoint_copies)
 
 
 def _reference(address: str, parent: Element | None = None) -> Element:
