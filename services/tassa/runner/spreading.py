@@ -1,20 +1,26 @@
-"""Work spread over several cores."""
+"""Work spread over several cores.
+
+The library's pools will not do: one hangs if a job is killed, and the other if it is ended while a job is sending.
+"""
+
+from __future__ import annotations
 
 import os
 import signal
 import threading
+import traceback
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tassa.errors import ToolError
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _LARGEST_CHUNK = 200
-
-#: Set before the fork, so that the children have the work without its being pickled.
-_work: list[tuple[Callable[[Any], Any], Sequence[Any]]] = []
 
 
 def spread(work: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int) -> Iterator[_Result]:
@@ -23,40 +29,70 @@ def spread(work: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int) 
         yield from map(work, items)
         return
     import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
+    forks, children, pipes = multiprocessing.get_context("fork"), [], []
     size = max(min(len(items) // (8 * jobs), _LARGEST_CHUNK), 1)
-    before = set(multiprocessing.active_children())
-    _work.append((work, items))
-    forks = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(min(jobs, len(items)), forks, _follow_parent)
+
+    def chunk_at(start: int) -> list[_Result]:
+        return list(map(work, items[start : start + size]))
+
     try:
-        for chunk in pool.map(_do, [slice(start, start + size) for start in range(0, len(items), size)]):
-            yield from chunk
-    except BrokenProcessPool:
-        raise ToolError("one of the jobs was killed, perhaps for lack of memory; try fewer --jobs") from None
+        for _ in range(min(jobs, len(items))):
+            ours, theirs = forks.Pipe()
+            pipes.append(ours)
+            child = forks.Process(target=_job, args=(theirs, chunk_at), daemon=True)
+            with theirs:
+                child.start()
+                children.append(child)
+        yield from _in_order(pipes, range(0, len(items), size))
     finally:
-        _work.pop()
-        pool.shutdown(wait=False, cancel_futures=True)
-        for child in set(multiprocessing.active_children()) - before:
+        for child in children:
             child.kill()
             child.join()
+        for pipe in pipes:
+            pipe.close()
 
 
-def _follow_parent() -> None:
-    """Ctrl-C is the parent's to handle, and a job ends with it even if it is killed."""
+def _in_order(pipes: list[Connection], starts: range) -> Iterator[Any]:
+    """A job gets its next chunk as it hands one in."""
+    from multiprocessing.connection import wait
+
+    waiting, done = iter(starts), dict[int, Any]()
+    for pipe, start in zip(pipes, waiting, strict=False):
+        pipe.send(start)
+    for wanted in starts:
+        while wanted not in done:
+            ready = wait(pipes)
+            for pipe in (each for each in pipes if each in ready):
+                try:
+                    start, done[start] = pipe.recv()
+                    if (following := next(waiting, None)) is not None:
+                        pipe.send(following)
+                except (EOFError, OSError):
+                    problem = "one of the jobs was killed, perhaps for lack of memory; try fewer --jobs"
+                    raise ToolError(problem) from None
+        if isinstance(chunk := done.pop(wanted), Exception):
+            raise chunk
+        yield from chunk
+
+
+def _job(pipe: Connection, do: Callable[[int], list[Any]]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    while True:
+        start = pipe.recv()
+        try:
+            pipe.send((start, do(start)))
+        except Exception as error:
+            error.add_note(traceback.format_exc())
+            pipe.send((start, error))
+
+
+def _end_with_parent() -> None:
+    """One that is killed cannot end its jobs."""
     from multiprocessing import parent_process
 
-    def outlive() -> None:
-        if parent := parent_process():
-            parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=outlive, daemon=True).start()
-
-
-def _do(chunk: slice) -> list[Any]:
-    work, items = _work[-1]
-    return [work(item) for item in items[chunk]]
+    if parent := parent_process():
+        parent.join()
+    os._exit(1)
