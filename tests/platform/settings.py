@@ -30,3 +30,5 @@ elif DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # or each test's client would list every static file
+# PostgreSQL ends a transaction that idles for a lease, and a test is one transaction, however long its children take.
+LEASE_SECONDS = 200

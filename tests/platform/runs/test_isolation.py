@@ -62,7 +62,7 @@ def test_an_endless_process_meets_the_limit_on_activities(member, monkeypatch, a
 
 def test_past_that_limit_an_endless_loop_meets_the_cap_on_time(member, monkeypatch):
     monkeypatch.setenv("TASSA_MAX_ACTIVITIES", str(10**12))
-    monkeypatch.setenv("TASSA_MAX_SHARD_SECONDS", "2")
+    monkeypatch.setenv("TASSA_MAX_SHARD_SECONDS", "4")
     assert_contained(member.actor, LOOP, reason="TASSA_MAX_SHARD_SECONDS")
 
 
