@@ -1,6 +1,7 @@
-from itertools import combinations
+from itertools import combinations, pairwise, product
 
 import msgspec
+import pytest
 from lxml import etree
 
 from tassa.errors import Place
@@ -8,7 +9,7 @@ from tassa.events import trace
 from tassa.reports.diagram.layout import lay_out
 from tassa.reports.diagram.marks import Mark, Marks, coverage_marks, path_marks
 from tassa.reports.diagram.outline import Outline
-from tassa.reports.diagram.shapes import LINE
+from tassa.reports.diagram.shapes import LINE, Box
 from tassa.reports.diagram.svg import draw
 from tests.reports.processes import HOLD, every_structure, outline_of
 
@@ -39,6 +40,25 @@ def test_at_170_activities_every_card_has_room_of_its_own():
     assert not [pair for pair in combinations([card.box for card in canvas.cards], 2) if overlap(*pair)]
     assert all(card.box.x >= 0 and card.box.x + card.box.width <= canvas.width for card in canvas.cards)
     assert canvas.width < 1000
+
+
+@pytest.mark.parametrize("shape", ["{deeper}<else>{refusal}</else>", "{refusal}<else>{deeper}</else>"])
+def test_nested_decisions_stay_narrow_and_no_wire_crosses_a_card(shape):
+    inner = f"<flow>{HOLD * 3}</flow>"
+    for depth in range(8):
+        deeper = f"<sequence>{HOLD * 2}{inner}</sequence>"
+        arms = shape.format(deeper=deeper, refusal=f'<empty name="refuse{depth}"/>')
+        inner = f"<if><condition>true()</condition>{arms}</if>"
+    canvas = lay_out(outline_of(inner))
+    boxes = [card.box for card in canvas.cards]
+    segments = [
+        Box(min(x1, x2), min(y1, y2), abs(x2 - x1), abs(y2 - y1))
+        for wire in canvas.wires
+        for (x1, y1), (x2, y2) in pairwise(wire.points)
+    ]
+
+    assert canvas.width < 800
+    assert not [pair for pair in (*combinations(boxes, 2), *product(boxes, segments)) if overlap(*pair)]
 
 
 def test_linked_activities_stand_below_their_sources_whatever_their_order_in_the_file():

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from tassa.reports.diagram.outline import Lane, Node, Outline
 from tassa.reports.diagram.shapes import LINE, Box, Canvas, Caption, Card, Frame, Wire, clipped, text_width, wrapped
@@ -20,13 +20,21 @@ _ICON_AND_MARK = 52
 
 @dataclass(frozen=True)
 class Block:
-    """`draw` puts the block on a canvas, given the point where control enters it."""
+    """`draw` puts the block on a canvas, given the point where control enters it.
+
+    `contour` has the depths at which it widens to the right, each with the new extent. With none, it is a rectangle.
+    """
 
     left: int
     right: int
     height: int
     draw: Callable[[Canvas, int, int], None]
     activities: tuple[int, ...] = ()
+    contour: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def steps(self) -> tuple[tuple[int, int], ...]:
+        return self.contour or ((0, self.right),)
 
     @property
     def width(self) -> int:
@@ -61,7 +69,7 @@ class _Layout:
             canvas.extents[node.id] = ((x, y), (x, y + whole.height))
             whole.draw(canvas, x, y)
 
-        return Block(whole.left, whole.right, whole.height, draw, (node.id,))
+        return Block(whole.left, whole.right, whole.height, draw, (node.id,), whole.contour)
 
     def _content(self, node: Node) -> Block:
         if not node.lanes:
@@ -137,8 +145,12 @@ def _column(blocks: Sequence[Block], gap: int = GAP) -> Block:
             block.draw(canvas, x, y)
             y += block.height + gap
 
-    height = sum(block.height for block in blocks) + gap * (len(blocks) - 1)
-    return Block(max(each.left for each in blocks), max(each.right for each in blocks), height, draw)
+    *tops, end = accumulate((block.height + gap for block in blocks), initial=0)
+    contour = [(0, 0)]
+    for top, block in zip(tops, blocks, strict=True):
+        contour += [(top + depth, right) for depth, right in block.steps if right > contour[-1][1]]
+    left, right = max(each.left for each in blocks), max(each.right for each in blocks)
+    return Block(left, right, end - gap, draw, contour=tuple(contour))
 
 
 def _axes(blocks: Sequence[Block]) -> list[int]:
@@ -158,24 +170,37 @@ def _fork(node: Node, lanes: Sequence[Lane], bodies: Sequence[Block]) -> Block:
     blocks = [_widened(body, half) for body, half in zip(bodies, halves, strict=True)]
     axes = _axes(blocks)
     tallest = max(range(len(blocks)), key=lambda index: blocks[index].height)
+    exits = axes
     if blocks[tallest].height > sum(block.height for block in blocks) * 2 / 3:
         # The main way goes straight on, or nested decisions would make a staircase.
-        axes = [axis - axes[tallest] for axis in axes]
+        axes = exits = [axis - axes[tallest] for axis in axes]
+        if len(blocks) == 2 and (aside := _tucked(blocks[tallest], blocks[1 - tallest])):
+            axes, exits = ([0 if index == tallest else at for index in range(2)] for at in aside)
     top = PAD + GAP + (CAPTION_ROOM + LINE * (max(map(len, captions)) - 1) if any(captions) else 0)
     height = top + max(block.height for block in blocks) + PAD
 
     def draw(canvas: Canvas, x: int, y: int) -> None:
-        for lane, block, axis, caption in zip(lanes, blocks, axes, captions, strict=True):
-            at, reached = x + axis, (node.id, *block.activities)
+        for lane, block, axis, way_out, caption in zip(lanes, blocks, axes, exits, captions, strict=True):
+            at, reached, end = x + axis, (node.id, *block.activities), y + top + block.height
             down = ((x, y), (x, y + PAD), (at, y + PAD), (at, y + top))
             canvas.wires.append(Wire(down, reached, lane.branch, arrow=lane.body is not None))
-            out = ((at, y + top + block.height), (at, y + height), (x, y + height))
+            around = ((at, end + PAD), (x + way_out, end + PAD)) if way_out != axis else ()
+            out = ((at, end), *around, (x + way_out, y + height), (x, y + height))
             canvas.wires.append(Wire(out, reached, lane.branch, leaves=lane.body.id if lane.body else None))
             if caption:
                 canvas.captions.append(Caption((at, y + PAD + GAP), caption, lane.label, lane.branch))
             block.draw(canvas, at, y + top)
 
-    return Block(blocks[0].left - axes[0], axes[-1] + blocks[-1].right, height, draw)
+    left = max(block.left - axis for block, axis in zip(blocks, axes, strict=True))
+    right = max(block.right + axis for block, axis in zip(blocks, axes, strict=True))
+    return Block(left, max(right, *exits), height, draw)
+
+
+def _tucked(main: Block, side: Block) -> tuple[int, int] | None:
+    """The axis of a short lane beside the narrow top of the main one, and where its wire passes the wide rest."""
+    beside = max(right for depth, right in main.steps if depth < side.height + 2 * GAP)
+    axis = beside + GAP + side.left
+    return (axis, max(axis, main.right + PAD)) if beside < main.right else None
 
 
 def _stack(rows: Sequence[Sequence[Block]]) -> Block:
@@ -208,7 +233,8 @@ def _loop(node: Node, inner: Block) -> Block:
 
 
 def _widened(block: Block, half: int) -> Block:
-    return Block(max(block.left, half), max(block.right, half), block.height, block.draw, block.activities)
+    contour = tuple((depth, max(right, half)) for depth, right in block.steps)
+    return Block(max(block.left, half), max(block.right, half), block.height, block.draw, block.activities, contour)
 
 
 def _framed(inner: Block, node: Node, kind: str) -> Block:

@@ -1,6 +1,6 @@
 """A story as a sequence diagram: the test on the left, and a lifeline for each service that it talks to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,7 +12,7 @@ from tassa.reports.diagram.shapes import clipped, text_width
 from tassa.xml.nodes import local_name
 
 TESTER = ""
-_COLUMN, _ROW, _TOP, _MARGIN = 230, 34, 62, 130
+_ROW, _TOP, _LETTERS = 34, 62, 30
 _MOST_ROWS = 200
 
 
@@ -86,17 +86,23 @@ def sequence_diagram(title: str, rows: Sequence[Row | Bound]) -> Markup:
         rows = [*rows[:_MOST_ROWS], Row(TESTER, TESTER, f"and {len(rows) - _MOST_ROWS:,} more")]
     arrows = {_TOP + index * _ROW + 8: row for index, row in enumerate(rows) if isinstance(row, Row)}
     names = dict.fromkeys([TESTER, *(name for row in arrows.values() for name in (row.source, row.target))])
-    xs = {name: _MARGIN + index * _COLUMN for index, name in enumerate(names)}
-    width, height = 2 * _MARGIN + (len(xs) - 1) * _COLUMN, _TOP + len(rows) * _ROW
+    column = _room([*names, *(row.label for row in arrows.values() if row.source != row.target)])
+    margin = max(_room(row.label for row in arrows.values() if row.source == row.target), column) // 2 + 24
+    xs = {name: margin + index * column for index, name in enumerate(names)}
+    width, height = margin + max(margin, (len(xs) - 1) * column + column // 2 + 24), _TOP + len(rows) * _ROW
     parts = [
         *(_lifeline(name or "Test", x, height) for name, x in xs.items()),
         *_fragments(rows, width),
-        *(_row(row, xs[row.source], xs[row.target], y) for y, row in arrows.items()),
+        *(_row(row, xs[row.source], xs[row.target], y, column) for y, row in arrows.items()),
     ]
     return Markup(
         '<svg class="story" width="{0}" height="{1}" viewBox="0 0 {0} {1}" role="group"'
         ' aria-label="Sequence diagram of {2}">{3}</svg>'
     ).format(width, height, title, Markup().join(parts))
+
+
+def _room(labels: Iterable[str]) -> int:
+    return max([80, *(text_width(clipped(label, _LETTERS)) for label in labels)]) + 36
 
 
 def _fragments(rows: Sequence[Row | Bound], width: int) -> Iterator[Markup]:
@@ -122,14 +128,14 @@ def _lifeline(name: str, x: int, height: int) -> Markup:
 
 
 def _boxed(label: str, x: int, y: int, height: int) -> Markup:
-    text = clipped(label, 30)
+    text = clipped(label, _LETTERS)
     width = text_width(text) + 20
     return Markup(
         '<title>{}</title><rect x="{}" y="{}" width="{}" height="{}" rx="6"/><text x="{}" y="{}">{}</text>'
     ).format(label, x - width // 2, y - height // 2, width, height, x, y + 4, text)
 
 
-def _row(row: Row, start: int, end: int, y: int) -> Markup:
+def _row(row: Row, start: int, end: int, y: int, column: int) -> Markup:
     label = row.label if row.tone in ("", "pass") else f"✕ {row.label}"
     if start == end:
         return Markup('<g class="note {}">{}</g>').format(row.tone, _boxed(label, start, y - 4, 22))
@@ -139,5 +145,5 @@ def _row(row: Row, start: int, end: int, y: int) -> Markup:
         '<path d="M{6},{7} {4},{5} {6},{8}"/><text x="{9}" y="{10}">{11}</text></g>'
     ).format(
         *(row.tone, label, "answer" * row.answer, start, end, y, end + back, y - 4, y + 4),
-        *(min(start, end) + _COLUMN // 2, y - 7, clipped(label, 30)),
+        *(min(start, end) + column // 2, y - 7, clipped(label, _LETTERS)),
     )
