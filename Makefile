@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+SUPPORTED := import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit('TASSA needs Python 3.11 to 3.13; name one, as in make PYTHON=python3.12')
 
 .PHONY: demo test lint bench install
 
@@ -22,7 +23,8 @@ bench: $(READY)
 install: $(READY)
 
 $(READY): pyproject.toml uv.lock
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/python || { $(PYTHON) -c "$(SUPPORTED)" && $(PYTHON) -m venv .venv; }
 	test -x $(BIN)/uv || { $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet uv; }
 	$(BIN)/uv sync --frozen --inexact --quiet --compile-bytecode
+	$(BIN)/python -m compileall -q services platform
 	touch $@
