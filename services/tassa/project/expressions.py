@@ -79,7 +79,7 @@ class Expression:
         for side in (each for node in compared for each in (node.left, *node.comparators)):
             if not isinstance(side, ast.Constant) and ast.unparse(side) not in _CONSTANTS:
                 try:
-                    found[ast.unparse(side)] = shown(self._guarded(self._value(side), scope))
+                    found[ast.unparse(side)] = _told(self._guarded(self._value(side), scope))
                 except Unanswerable:
                     continue
         return ", ".join(f"{side} is {value}" for side, value in found.items())
@@ -183,6 +183,12 @@ class _Turn:
 
     def xpath(self, step: Data, expression: str) -> list[Data]:
         return self._outer.xpath(step, expression)
+
+
+def _told(value: Data) -> str:
+    if not isinstance(value, list):
+        return shown(value)
+    return f"[{', '.join(map(shown, value[:5]))}{', …' * (len(value) > 5)}]"
 
 
 def _items(value: Data) -> list[Data]:

@@ -2,6 +2,7 @@ import pytest
 
 from tests.engines.workbench import ASK, assign, process, replying, sequence, show
 from tests.importers.sources import (
+    WSDL,
     at,
     case,
     condition,
@@ -267,3 +268,21 @@ def test_what_is_not_carried_over_is_listed_and_never_passes(client, told):
     [note] = imported.notes
     assert told in note.text and str(note.place) == "suite.bpts:5" and note.tests == ("T",)
     assert verdicts(imported) == ["inconclusive", "pass"]
+
+
+WSA = "http://schemas.xmlsoap.org/ws/2003/03/addressing"
+
+
+def test_addressing_fills_the_parts_that_are_its_headers():
+    wsdl = WSDL.replace(
+        '<message name="In"><part name="p" element="t:in"/>',
+        f'<message name="In"><part name="p" element="t:in"/><part name="back" element="a:ReplyTo" xmlns:a="{WSA}"/>',
+    )
+    client = send_receive(data(1), out("'http://localhost:7777/ws/client'"))
+    addressed = client.replace("<b:send ", '<b:headerProcessor name="wsa"/><b:send ')
+    assert passes(suite(case(addressed), replying(show("$in.back")), {"t.wsdl": wsdl}))
+
+
+def test_a_variable_without_a_value_is_sent_as_written_and_told():
+    imported = suite(case(send_receive(template("$typo"), out("'$typo'"))))
+    assert passes(imported) and "$typo has no value" in imported.notes[0].text

@@ -23,7 +23,9 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_dict(self, data: Data) -> yaml.MappingNode:
-        is_short = len(str(data)) < 90 and all(isinstance(value, str) and "\n" not in value for value in data.values())
+        is_short = len(str(data)) < 90 and all(
+            isinstance(value, str) and {"\n", "'"}.isdisjoint(value) for value in data.values()
+        )
         is_step = not data.keys().isdisjoint(_STEPS)
         return self.represent_mapping("tag:yaml.org,2002:map", data.items(), flow_style=is_short and not is_step)
 

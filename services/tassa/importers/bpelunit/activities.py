@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from tassa.contracts.fields import Data
 from tassa.importers.bpelunit import messages
+from tassa.importers.bpelunit.addressing import Addressing
 from tassa.importers.bpelunit.conditions import Evaluation
 from tassa.importers.bpelunit.deployment import Deployment
 from tassa.importers.bpelunit.tracks import EXCHANGES, Cast, Exchange, Track, exchanges_of
@@ -154,8 +155,14 @@ class Story:
             raise Gap("a fault that is sent as a request is not carried over", send)
         if delay := self._evaluation(progress).delay(send, self._turn):
             yield {"wait": delay}
-        request = messages.message(self._data(send, exchange, progress), operation.request, exchange.wrappers)
-        step: Keys = {"call": target, "name": exchange.name, "with": request}
+        parts, headers = self._addressing(exchange, progress, is_process=is_process)
+        request = messages.message(self._data(send, exchange, progress), operation.request, exchange.wrappers, parts)
+        step: Keys = {
+            "call": target,
+            "name": exchange.name,
+            "with": request,
+            **({"headers": headers} if headers else {}),
+        }
         if options := {each.get("name", ""): text_of(each).strip() for each in every(send, "transportOption")}:
             if is_process:
                 self._draft.remark(send, "transport options are left out, since a process sees no HTTP header")
@@ -166,6 +173,19 @@ class Story:
             xpaths = self._received(receive, exchange, progress)
             step |= messages.fault_expectation(receive, xpaths) if flag(receive, "fault") else _checks(xpaths)
         yield step
+
+    def _addressing(self, exchange: Exchange, progress: _Progress, *, is_process: bool) -> tuple[dict[str, str], str]:
+        """Parts and headers. A process gets only the headers that it names, and a service the rest from its adapter."""
+        if all(each.get("name", "").strip() != "wsa" for each in exchange.activity.iter("{*}headerProcessor")):
+            return {}, ""
+        asked = self._cast.exchanges[exchange.activity][0]
+        addressing = Addressing(str(progress.variables["partnerTrackURL"]), asked.name if asked.awaited else None)
+        if not is_process:
+            return {}, "" if asked.awaited else addressing.headers("MessageID")
+        source = b"".join(self._draft.files[each.path] for each in self._deployment.composition.processes.values())
+        read = [name for name in ("MessageID", "ReplyTo", "RelatesTo") if name.encode() in source]
+        parts = addressing.parts(exchange.address.operation.input.parts)
+        return parts, "" if parts else addressing.headers(*read)
 
     def _await(self, exchange: Exchange, progress: _Progress) -> Iterator[Keys]:
         target, _ = self._cast.target(exchange)
@@ -239,7 +259,7 @@ def _checks(xpaths: list[str]) -> Keys:
 def _as_callback(steps: list[Keys]) -> list[Keys]:
     """With WS-Addressing, the answer goes to the instance that asked, whatever its correlation sets."""
     awaited, *waits, call = steps
-    callback: Keys = {"operation": call["call"], "with": call["with"]}
+    callback: Keys = {"operation": call["call"], **{key: call[key] for key in ("with", "headers") if key in call}}
     if waits:
         callback["after"] = waits[0]["wait"]
     return [{**awaited, "callback": callback}, *waits]

@@ -29,9 +29,13 @@ class Evaluation:
         self._draft = draft
         self.variables = variables
 
-    def renderer(self, element: Element) -> Renderer:
-        in_scope = prefixes_at(element)
-        return Renderer(self.variables, self._draft.budget, lambda xpath: self._draft.prefixes.adopted(xpath, in_scope))
+    def rendered(self, template: Element, text: str, *, is_xml: bool = False) -> str:
+        draft, in_scope = self._draft, prefixes_at(template)
+        renderer = Renderer(self.variables, draft.budget, lambda xpath: draft.prefixes.adopted(xpath, in_scope))
+        text = renderer.render(text, is_xml=is_xml)
+        for name in sorted(renderer.unset) if is_xml else ():
+            draft.remark(template, f"{name} has no value, so it is sent as it is written")
+        return text
 
     def conditions(self, receive: Element, message: Selection) -> list[str]:
         found = []
@@ -88,7 +92,7 @@ class Evaluation:
             return text_of(condition)
         left, value = text_at(condition, "expression"), text_at(condition, "value").strip()
         if not left.strip() and (template := first(condition, "template")) is not None:
-            left = self.renderer(template).render(text_of(template))
+            left = self.rendered(template, text_of(template))
         if not left.strip() or not value:
             raise Gap("a condition lacks its expression or its value")
         return f"{operand(on_one_line(left))} = {value}"

@@ -1,6 +1,6 @@
 """What a <send> sends, and which fault a <receive> expects."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 
 from lxml import etree
@@ -41,9 +41,8 @@ def literal_data(send: Element, evaluation: Evaluation, deployment: Deployment) 
             whole = serialize(source)
             text = whole[whole.index(">") + 1 : whole.rindex("<")]
         if data is None:
-            text = evaluation.renderer(source).render(
-                text.replace("&gt;", ">").replace("]]>", "]]&gt;") if len(source) else text, is_xml=True
-            )
+            plain = text.replace("&gt;", ">").replace("]]>", "]]&gt;") if len(source) else text
+            text = evaluation.rendered(source, plain, is_xml=True)
         # Only elements that stand in the suite itself inherit its default namespace.
         in_scope = source.nsmap if len(source) and not name else prefixes_at(source)
         declarations = "".join(f' xmlns{":" + key if key else ""}="{escape(uri)}"' for key, uri in in_scope.items())
@@ -70,8 +69,11 @@ def copy_into(holder: Element, copy: Element, text: str) -> None:
         raise Gap("the mapping's `to` selects nothing in the data that is sent", copy)
 
 
-def message(holder: Element, shape: Shape, wrappers: Iterable[str] = ()) -> Data:
-    """A mapping where that says the same. `wrappers` are the names that rpc style may have put around the parts."""
+def message(holder: Element, shape: Shape, wrappers: Iterable[str] = (), added: Mapping[str, str] = {}) -> Data:
+    """A mapping where that says the same.
+
+    `wrappers` are the names that rpc style may have put around the parts. `added` are parts that the data need not have.
+    """
     if has_holes(value_of(holder)):  # which elements there are depends on a message
         return _envelope(_inner(holder), holder)
     parts = list(holder.iterchildren("*"))
@@ -80,7 +82,8 @@ def message(holder: Element, shape: Shape, wrappers: Iterable[str] = ()) -> Data
             parts = list(parts[0].iterchildren("*"))
         declared = getattr(shape, "parts", {})
         parts = [part for each in parts for part in _as_part(each, declared.get(name_of(each)))]
-    text = _written(parts)
+    given = {each.tag for each in parts}
+    text = "\n".join([_written(parts), *(each for name, each in added.items() if name not in given)]).strip()
     if has_holes(text):
         return text
     with as_gap("the message"):

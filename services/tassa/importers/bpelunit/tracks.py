@@ -127,10 +127,10 @@ class Cast:
 
     def _readdress(self) -> None:
         """In test mode, what is sent to the process goes to the track of its name, whichever port that listens as."""
-        played = [each for each in self.all if each.awaited and each.track.name == self._deployment.name]
+        sent = [each.address for each in self.all if not each.awaited and each.track.name == CLIENT]
         for each in self.all:
-            if not each.awaited and each.track.name == CLIENT:
-                fitting = (one.address for one in played if one.address.operation.name == each.address.operation.name)
+            if each.awaited and each.track.name == self._deployment.name:
+                fitting = (one for one in sent if one.operation.name == each.address.operation.name)
                 each.address = next(fitting, each.address)
 
     def target(self, exchange: Exchange) -> tuple[str, bool]:

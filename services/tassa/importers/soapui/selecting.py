@@ -10,7 +10,7 @@ from tassa.project.contents import json_all
 from tassa.xml.tokens import Token
 
 _DECLARATION = re.compile(
-    r"""\s*(?:\(:.*?:\)\s*)*declare\s+(?:namespace\s+([\w.-]+)\s*=|default\s+element\s+namespace)\s*(["'])(.*?)\2\s*;?""",
+    r"""\s*(?>\(:.*?:\)\s*)*declare\s+(?:namespace\s+([\w.-]+)\s*=|default\s+element\s+namespace)\s*(["'])(.*?)\2\s*;?""",
     re.DOTALL,
 )
 _SINGLE_VALUED = (

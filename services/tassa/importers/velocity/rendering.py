@@ -40,6 +40,8 @@ class Renderer:
         self._adopt = adopt
         self._is_xml = False
         self._loops = 0
+        #: The references that were printed as they are written, since they have no value.
+        self.unset: set[str] = set()
 
     def render(self, text: str, *, is_xml: bool = False) -> str:
         self._is_xml = is_xml
@@ -60,7 +62,10 @@ class Renderer:
                 return reference.written if reference.name in self.variables else f"\\{reference.written}"
             case Reference():
                 value = self._reference(part)
-                return as_text(value, self._budget) if value is not None else "" if part.quiet else part.written
+                if value is None and not part.quiet:
+                    self.unset.add(part.written)
+                    return part.written
+                return "" if value is None else as_text(value, self._budget)
             case Set(name, term):
                 if (value := self._value(term)) is not None:  # Velocity 1.7 never assigns null
                     self.variables[name] = value
