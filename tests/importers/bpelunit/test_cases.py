@@ -87,7 +87,7 @@ ODS = """<d xmlns:t="urn:oasis:names:tc:opendocument:xmlns:table:1.0"><t:table>
     [
         (source("velocity", "#set($sent = ['a', '7'])\n#set($wanted = ['a', '8'])", iteratedVars="sent wanted"), ""),
         (source("csv", "\n  sent\twanted\n  a\ta\n  7\t8\n"), ""),
-        (source("csv", attributes='src="rows"', separator=";"), '\ufeffsent;wanted\r\n"a;";"a;"\r\n\r\n7;8\r\n'),
+        (source("csv", attributes='src="rows"', separator=";"), '\ufeffsent;wanted\r\n"a";"a"\r\n\r\n7;8\r\n'),
         (source("csv", "a|a\n7|8", separator="\\|", headers="sent, wanted"), ""),
         (source("excel", attributes='src="rows"', sheet="2"), _workbook()),
         (source("ods", attributes='src="rows"'), zipped({"content.xml": ODS.encode()})),
@@ -104,6 +104,11 @@ def test_rows_that_differ_in_values_become_a_table_with_the_source_s_names():
     imported = suite(case(ECHOED, setup=source("csv", "sent,wanted\n${x},${x}\n007,7", separator=",")))
     assert "{sent: 007, wanted: 7}" in yaml_of(imported) and "x:out = '${row.wanted}'" in yaml_of(imported)
     assert verdicts(imported) == ["pass", "fail"]
+
+
+def test_an_empty_first_cell_is_not_taken_for_indentation():
+    rows = source("csv", "\n\t\tsent\twanted\n\t\t\tb\n\t\t\t\t\n")
+    assert passes(suite(case(send_receive(template("[$sent|$wanted]"), out("'[|b]'")), setup=rows)))
 
 
 def test_rows_that_differ_in_steps_become_tests_of_their_own():

@@ -227,6 +227,22 @@ def test_passwords_become_secrets_and_are_still_sent():
     assert all(f"&lt;{name}&gt;".encode() in sent.body for name in ("ANA_PASSWORD", "DBPASSWORD", "PASSWORD"))
 
 
+def test_a_password_is_hidden_in_the_mock_that_checks_it():
+    query = "<c:query><c:query>//x:in</c:query><c:match>top-secret</c:match><c:response>in</c:response></c:query>"
+    answers = {name: f"<x:out>{name}</x:out>" for name in ("in", "out")}
+    login = mock(answers, "QUERY_MATCH", default="out", more=f"<c:dispatchConfig>{query}</c:dispatchConfig>")
+    imported = soapui(request("${#Project#pwd}", match("in")), login + properties(pwd="top-secret"))
+    assert "top-secret" not in yaml_of(imported) and passes(imported, secrets={"PASSWORD": "another"})
+
+
+def test_an_action_that_the_project_changed_is_sent():
+    with serving(lambda request: HttpResponse(202)) as (url, seen):
+        text = soapui_xml(soapui_suite(soapui_case(request(1, operation="notify", url=url))))
+        changed = text.replace("</c:interface>", '<c:operation name="notify" action="urn:other"/></c:interface>', 1)
+        assert passes(imported_from("shop.xml", text)) and passes(imported_from("shop.xml", changed))
+    assert [each.headers["soapaction"] for each in seen] == ['"urn:notify"', '"urn:other"']
+
+
 def test_addressing_headers_are_sent():
     config = '<c:wsaConfig version="200508" messageID="urn:${#Project#id}" replyTo="urn:back"/>'
     with serving(lambda request: HttpResponse(202)) as (url, seen):

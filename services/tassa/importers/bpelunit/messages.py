@@ -72,7 +72,7 @@ def copy_into(holder: Element, copy: Element, text: str) -> None:
 def message(holder: Element, shape: Shape, wrappers: Iterable[str] = (), added: Mapping[str, str] = {}) -> Data:
     """A mapping where that says the same.
 
-    `wrappers` are the names that rpc style may have put around the parts. `added` are parts that the data need not have.
+    `wrappers` are the names that rpc style may have put around the parts. `added` are parts beside the data.
     """
     if has_holes(value_of(holder)):  # which elements there are depends on a message
         return _envelope(_inner(holder), holder)

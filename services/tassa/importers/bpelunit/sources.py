@@ -1,7 +1,5 @@
 """A suite's data sources, each as rows of variables."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -24,6 +22,7 @@ from tassa.xml.parser import Element, parse_source
 Row: TypeAlias = dict[str, Value]
 
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_INLINE = "<contents>"
 _WIDEST = 1024
 
 
@@ -54,7 +53,7 @@ def read_rows(element: Element, deployment: Deployment, budget: Budget) -> list[
     inline = text_at(element, "contents")
     with as_gap("the data source"):
         content = inline.encode() if inline.strip() or not name else deployment.catalog.files[deployment.file(name)]
-        rows = _KINDS[kind](_Source(name or "<contents>", content, options, budget))
+        rows = _KINDS[kind](_Source(name or _INLINE, content, options, budget))
     if not rows:
         raise Gap("the data source has no rows", element)
     return rows
@@ -72,16 +71,16 @@ def _velocity(source: _Source) -> list[Row]:
 
 
 def _csv(source: _Source) -> list[Row]:
-    """BPELUnit's separator is a regular expression, and a tab unless it is given."""
+    """BPELUnit splits by a regular expression, which is a tab unless it is given. Quotes mean nothing to it."""
     given = source.options.get("separator", "")
     separator = (given.strip() or given).replace("\\t", "\t").removeprefix("\\") or "\t"
-    lines = [line.lstrip(" \t" if source.name == "<contents>" else "") for line in source.text.splitlines()]
-    if len(separator) > 1 or separator in '"\r\n':
+    if len(separator) > 1:
         raise Gap(f"the data source's separator '{given}' is not carried over; use one character")
-    try:
-        table = list(csv.reader(io.StringIO("\n".join(lines)), delimiter=separator, strict=True))
-    except csv.Error as error:
-        raise Gap(f"the data source {source.name} is not valid CSV ({error})") from None
+    lines = [line for line in re.split(r"\r\n?|\n", source.text) if line.strip()]
+    if source.name == _INLINE and lines:  # a tab beyond the first line's indentation may part two cells
+        indent = lines[0].removesuffix(lines[0].lstrip())
+        lines = [line.removeprefix(indent).lstrip(" \t".replace(separator, "")) for line in lines]
+    table = [line.split(separator) for line in lines]
     headers = source.options.get("headers", "").strip()
     return _rows([headers.split(","), *table] if headers else table)
 

@@ -75,8 +75,8 @@ def delay_of(response: Element) -> Keys:
     return {"after": f"{delay}ms"} if delay.strip("0") else {}
 
 
-def addressing(request: Element, action: str, endpoint: str, properties: Properties) -> Keys:
-    """The WS-Addressing headers that the request sets. TASSA adds the others of that version."""
+def addressing(request: Element, action: str, endpoint: str, envelope: str, properties: Properties) -> Keys:
+    """The WS-Addressing headers that the request sets and its envelope lacks. TASSA adds the others."""
     config = first(request, "wsaConfig")
     if config is None or not flag(request, "useWsAddressing"):
         return {}
@@ -93,6 +93,10 @@ def addressing(request: Element, action: str, endpoint: str, properties: Propert
             parameters = given.get(f"{key}RefParams", "")
             parameters = parameters and f"<wsa:ReferenceParameters>{parameters}</wsa:ReferenceParameters>"
             contents[name] = f"<wsa:Address>{escape(given[key], quote=False)}</wsa:Address>{parameters}"
+    header = envelope.partition("Body")[0]
+    contents = {name: each for name, each in contents.items() if not re.search(rf"<([\w.-]+:)?{name}[\s>]", header)}
+    if not contents:
+        return {}
     namespace = ADDRESSING["2004/08" if given.get("version") == "200408" else "2005/08"]
     return {
         "headers": "\n".join(

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urljoin
 from lxml import etree
 
 from tassa.contracts.catalog import Catalog
-from tassa.contracts.wsdl import Operation, PortType
+from tassa.contracts.wsdl import Binding, Operation, PortType
 from tassa.errors import Place, suggest
 from tassa.files import Files
 from tassa.importers.drafts import Draft, Keys, unique
@@ -25,11 +25,23 @@ class Interface:
     name: str
     element: Element
     entry: Keys
+    binding: Binding
     port_type: PortType
 
     @property
     def is_soap_12(self) -> bool:
         return self.element.get("soapVersion") == "1_2"
+
+    def action(self, operation: Operation) -> str:
+        bound = self.binding.operations.get(operation.name)
+        return operation.actions[0] or (bound.action if bound else "")
+
+    def changed_action(self, operation: Operation) -> str | None:
+        """The SOAP action that the project gives an operation, where that is not the WSDL's."""
+        bound = self.binding.operations.get(operation.name)
+        given = (each for each in every(self.element, "operation") if each.get("name") == operation.name)
+        action = next((each.get("action", "").strip() for each in given), "")
+        return action if bound and action not in ("", bound.action.strip()) and not self.is_soap_12 else None
 
     def operation(self, name: str) -> Operation:
         """By its name in the project, which a user may have changed."""
@@ -82,7 +94,7 @@ class Interfaces:
             shared = port and sum(each.name == port.name for each in contracts.ports) > 1
             entry |= {"service": local_name(port.service)} if port and shared else {}
             entry["port"] = port.name if port else local_name(binding.name)
-        return Interface(name, element, entry, contracts.port_types[binding.port_type])
+        return Interface(name, element, entry, binding, contracts.port_types[binding.port_type])
 
     def _from_files(self, element: Element) -> str:
         location = element.get("definition", "")

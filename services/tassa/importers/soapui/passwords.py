@@ -10,6 +10,7 @@ from tassa.xml.nodes import text_of
 from tassa.xml.parser import Element
 
 _WORDS = "password|passwort|passwd|pwd|passphrase|secret|api[-_]?key|(?:access|auth|refresh|bearer)[-_]?token"
+_WORD = re.compile(f"(?i){_WORDS}")
 _NAME = rf"[\w.-]{{0,40}}?(?:{_WORDS})"
 _SENSITIVE = re.compile(rf"(?i)(?:{_WORDS}|authorization|(?:^|[\W_])pass)[\W_\d]*$")
 #: Each has what goes before the value, within that its name, and then the value.
@@ -75,7 +76,12 @@ class Passwords:
     def recognised(self, text: str) -> str:
         """Where a password that is known stands as a whole value, as in an assertion or a mock's answer."""
         for value, (name, element) in self._names.items():
-            if value in text and len(value) >= _RECOGNISABLE and value not in self._users and not is_sensitive(value):
+            if (
+                value in text
+                and len(value) >= _RECOGNISABLE
+                and value not in self._users
+                and not _WORD.fullmatch(value)
+            ):
                 whole = re.escape(value)
                 pattern = rf"""^{whole}$|(?<=>){whole}(?=<)|(?<=["']){whole}(?=["'](?!\s*:))"""
                 text = re.sub(pattern, lambda match: self.secret(name, value, element), text)  # noqa: B023

@@ -46,12 +46,10 @@ def soap_request(step: Element, running: Running) -> list[Keys]:
     envelope = tidied(properties.sent(running.own(step, "request"), request))
     if is_fault(envelope, "the request"):
         raise Gap("a fault that is sent as a request is not carried over")
-    actions = [
-        each.get("action") for each in every(interface.element, "operation") if each.get("name") == operation.name
-    ]
+    action = interface.changed_action(operation)
     keys: Keys = {"call": target, "name": running.name_of(step), "with": envelope}
-    keys |= addressing(request, operation.actions[0] or "".join(filter(None, actions)), url, properties)
-    if headers := http_headers(request, properties):
+    keys |= addressing(request, action or interface.action(operation), url, envelope, properties)
+    if headers := ({"SOAPAction": f'"{action}"'} if action else {}) | http_headers(request, properties):
         keys["http_headers"] = headers
     keys |= _within(request.get("timeout"), running)
     running.answered(step, "response")
@@ -119,9 +117,10 @@ def rest_owners(config: Element) -> tuple[str, list[Element]]:
     wanted = config.get("resourcePath", "")
     for interface in every(config.getroottree().getroot(), "interface"):
         if interface.get("name") == config.get("service"):
+            base = interface.get("basePath", "").strip("/")
             for path, owners in _resources(interface, interface.get("basePath", ""), []):
                 methods = [each for each in every(owners[-1], "method") if each.get("name") == config.get("methodName")]
-                if path.strip("/") == wanted.strip("/") and methods:
+                if path.strip("/") in (wanted.strip("/"), f"{base}/{wanted.strip('/')}") and methods:
                     return path, [*owners, methods[0]]
     raise Gap(f"the interface '{config.get('service')}' has no method '{config.get('methodName')}' at '{wanted}'")
 
