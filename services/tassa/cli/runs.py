@@ -113,7 +113,8 @@ def _run_here(order: RunOrder, watcher: _Watcher) -> tuple[RunResult, Project]:
 
 
 def _run_remotely(order: RunOrder, watcher: _Watcher) -> tuple[RunResult, None]:
-    from tassa.cli.remote import run_remote
+    with uncollected():
+        from tassa.cli.remote import run_remote
 
     run = run_remote(
         order.remote or "",
