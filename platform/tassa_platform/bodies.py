@@ -33,7 +33,7 @@ def bounded(application: Application) -> Application:
             others = [pair for pair in scope["headers"] if pair[0] not in (b"transfer-encoding", b"content-length")]
             scope = scope | {"headers": [*others, (b"content-length", b"%d" % size)]}
         if size > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-            await _refuse(send)
+            await _refuse(scope["path"], send)
             return
 
         async def replay() -> Message:
@@ -44,7 +44,9 @@ def bounded(application: Application) -> Application:
     return serve
 
 
-async def _refuse(send: Send) -> None:
-    problem = Problem("invalid", limits.UPLOAD_BYTES.refusal("the upload"))
-    await send({"type": "http.response.start", "status": 400, "headers": [(b"content-type", b"application/json")]})
-    await send({"type": "http.response.body", "body": json.dumps(problem.document()).encode()})
+async def _refuse(path: str, send: Send) -> None:
+    kind, text = b"text/plain; charset=utf-8", limits.UPLOAD_BYTES.refusal("the upload")
+    if path.startswith("/api/"):
+        kind, text = b"application/json", json.dumps(Problem("invalid", text).document())
+    await send({"type": "http.response.start", "status": 400, "headers": [(b"content-type", kind)]})
+    await send({"type": "http.response.body", "body": text.encode()})

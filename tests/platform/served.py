@@ -13,6 +13,7 @@ import httpx
 from tests.servers import eventually
 
 ROOT = Path(__file__).parents[2]
+MANAGE = ROOT / "manage.py"
 GRAPES = ROOT / "examples" / "grapes-order"
 
 
@@ -23,7 +24,7 @@ def environment(folder, **more):
 
 
 def manage(folder, *arguments, **variables):
-    command = [sys.executable, ROOT / "manage.py", *arguments]
+    command = [sys.executable, MANAGE, *arguments]
     return subprocess.run(command, env=environment(folder, **variables), capture_output=True, text=True, check=False)
 
 
@@ -52,7 +53,7 @@ class Served:
 @contextmanager
 def serving(folder, *options, **variables):
     """With a tenant, whose key it holds."""
-    command = [sys.executable, ROOT / "manage.py", "serve", "--port", "0", *options]
+    command = [sys.executable, MANAGE, "serve", "--port", "0", *options]
     with (folder / "output").open("w") as output:
         process = subprocess.Popen(command, env=environment(folder, **variables), stdout=output, stderr=output)
     try:

@@ -29,7 +29,8 @@ def test_the_demo_prints_a_login_that_opens_its_results(served):
 def test_a_body_past_the_limit_is_refused_before_anyone_reads_it(served, in_chunks):
     body = b"x" * 2_000_000
     answer = httpx.post(f"{served.url}/api/v1/projects/", content=iter([body]) if in_chunks else body)
-    assert (answer.status_code, "TASSA_MAX_UPLOAD_BYTES" in answer.text) == (400, True)
+    assert (answer.status_code, "TASSA_MAX_UPLOAD_BYTES" in answer.json()["error"]["message"]) == (400, True)
+    assert httpx.post(f"{served.url}/t/acme/", content=body).text.startswith("the upload is past the limit")
 
 
 def test_a_body_in_chunks_arrives_whole(served):

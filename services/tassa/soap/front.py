@@ -144,12 +144,16 @@ class SoapFront:
         return next(filter(None, (_misfit_of(each, known) for each in envelope.body[0].iterchildren("*"))), None)
 
 
-def _misfit_of(parameter: Element, known: Mapping[str, type]) -> str | None:
+def _misfit_of(parameter: Element, known: Mapping[str, Any]) -> str | None:
     """spyne takes an empty number for none and any word for false, crashes on NaN, and drops elements in a text."""
     name, text = local_name(tag_of(parameter)), text_of(parameter).strip()
     if name not in known:
         return f"unknown parameter '{name}'; {suggest(name, known)}"
-    if parameter.get(qname(XSI, "nil")) in ("true", "1"):
+    is_nil = parameter.get(qname(XSI, "nil")) in ("true", "1")
+    is_blank = issubclass(known[name], Unicode) and not text and not len(parameter)
+    if (is_nil or is_blank) and not known[name].Attributes.nillable:
+        return f"`{name}` is empty; give it a value"
+    if is_nil:
         return None
     if issubclass(known[name], Unicode) and parameter.find("*") is not None:
         return f"`{name}` holds an element; send it as text, escaped or in CDATA"

@@ -7,12 +7,12 @@ from tassa.files import zipped
 from tests.browsing import browsing
 from tests.platform.people import PASSWORD
 from tests.platform.portal.surfing import grapes_without_tests
-from tests.platform.serving import serving
+from tests.platform.served import serving
 
 
 @pytest.fixture
 def page(tmp_path):
-    with serving(tmp_path) as url, browsing(url) as page:
+    with serving(tmp_path) as served, browsing(served.url) as page:
         yield page
 
 

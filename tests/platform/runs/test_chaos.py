@@ -22,7 +22,7 @@ from tassa_platform.runs.models import OPEN, Run, Shard, StoredCase
 from tassa_platform.tenants.access import platform_in
 from tests.platform.people import new_tenant
 from tests.platform.runs.stories import greetings, many_greetings, put_on_plan, revision_of, with_partner
-from tests.platform.serving import MANAGE
+from tests.platform.served import MANAGE
 from tests.servers import eventually, redis_server
 
 RUNS, TENANTS, WORKERS, THREADS, CASES = 200, 5, 3, 2, 5

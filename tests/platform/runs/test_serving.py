@@ -12,7 +12,7 @@ import yaml
 
 from tassa.files import zipped
 from tests.platform.runs.stories import PARTNER_WSDL, echoing, live_partner, with_partner
-from tests.platform.serving import MANAGE
+from tests.platform.served import MANAGE
 from tests.servers import eventually
 
 NOTE = """<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body>
