@@ -36,6 +36,9 @@ class Secrets:
         self._known: frozenset[str] = frozenset()
         self._pattern: re.Pattern[str] | None = None
 
+    def __bool__(self) -> bool:
+        return bool(self._known)
+
     def add(self, secret: str) -> None:
         if secret.strip() and secret not in self._known:
             self._known |= {secret}

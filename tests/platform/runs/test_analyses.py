@@ -25,6 +25,7 @@ from tassa_platform.runs.lifecycle import cancel_run, start_run
 from tassa_platform.runs.models import Kind, Piece, Run
 from tassa_platform.runs.results import run_result
 from tassa_platform.runs.sweeping import sweep
+from tassa_platform.tenants.secrets import set_secret
 from tests.platform import greeter
 from tests.platform.runs.attempts import attempt, die_and_be_swept, dying_after_cases
 from tests.platform.runs.stories import PARTNER_WSDL, charged, let_leases_end, put_on_plan, revision_of
@@ -70,6 +71,16 @@ def test_explore_is_sharded_and_metered_and_gives_the_commands_report(member, tm
     assert (run.verdict, charged(run)) == ("fail", report.executions)
     assert report.findings
     assert run.shards.count() > 3
+
+
+def test_no_secret_gets_into_a_report(owner):
+    set_secret(owner.actor, "TOKEN", "acme-token")
+    sends = {"steps": [{"call": "Greeter.greet", "with": {"text": "${secrets.TOKEN}"}}]}
+    revision = revision_of(owner.actor, {"tests": {"sends": sends}})
+    report = report_of(ended(start_run(owner.actor, revision, kind="explore", options={"budget": 60})))
+    assert "not started from, since it uses a secret: sends" in report.left_out
+    assert "sends" not in report.bases
+    assert "acme-token" not in repr(report)
 
 
 def test_every_kind_of_run_has_its_entry():

@@ -14,12 +14,15 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from tassa.shards.pieces import SHARD_CASES
-from tassa_platform.billing.models import Entry, Hold, Meter
+from tassa_platform.billing import periodic
+from tassa_platform.billing.ledger import charge
+from tassa_platform.billing.models import Entry, Hold, Invoice, Meter
 from tassa_platform.runs import waking
 from tassa_platform.runs.broker import make_broker
 from tassa_platform.runs.lifecycle import start_run
 from tassa_platform.runs.models import OPEN, Run, Shard, StoredCase
 from tassa_platform.tenants.access import platform_in
+from tests.platform.billing.books import on, on_plan
 from tests.platform.people import new_tenant
 from tests.platform.runs.stories import greetings, many_greetings, put_on_plan, revision_of, with_partner
 from tests.platform.served import MANAGE
@@ -187,3 +190,17 @@ def test_a_thousand_queued_shards_do_not_hold_up_another_tenant(on_postgres, wor
     print(
         f"it waited {max((claimed - accepted).total_seconds(), 0):.1f} s, and one of their shards takes {lasts:.1f} s"
     )
+
+
+@pytest.mark.chaos
+def test_workers_close_a_month_once_however_often_they_are_told(on_postgres, workers, monkeypatch):
+    tenant = new_tenant("acme")
+    on_plan(tenant)
+    with on("2020-01-15"):
+        charge(tenant, "a", Meter.CASES, 3)
+    broker = dramatiq.get_broker()
+    monkeypatch.setattr(periodic.tasks.close_months, "broker", broker)
+    for _ in range(WORKERS):
+        periodic.close_months()
+    broker.join("default", timeout=120_000)
+    assert [invoice.total for invoice in Invoice.objects.all()] == [3]

@@ -102,6 +102,10 @@ class _Planner:
             for test, row in cases[:most]
         ]
         self._note("it does not pass", [each.name for each in found if each.seen.result.verdict != "pass"])
+        # Saved tests are made from the messages that were seen, and would hold the secret's value.
+        secret = [each.name for each in found if each.seen.uses_secret]
+        self._note("it uses a secret", secret)
+        found = [each for each in found if each.name not in secret]
         usable = (each for each in found if each.seen.result.verdict == "pass" and each.seen.sent)
         return [each._replace(cost=self._cost(each)) for each in usable]
 

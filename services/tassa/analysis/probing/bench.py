@@ -68,7 +68,7 @@ class Bench:
         engine = Witness(self._engine, seen, watch, later * 34_477_261.123)
         with Runner(self.project, engine, Offline(), self.seed + later) as runner:
             result = runner.run_test(test, row)
-        return Observation(**vars(seen), result=result)
+        return Observation(**vars(seen), result=result, uses_secret=bool(runner.secrets))
 
     def is_endless(self, scenario: Scenario) -> bool:
         """Whether a case that was cut off is not merely a long one. If it is, later cases get as much room."""

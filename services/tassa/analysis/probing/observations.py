@@ -59,6 +59,7 @@ class Witnessed:
 @dataclass(eq=False, kw_only=True)
 class Observation(Witnessed):
     result: CaseResult
+    uses_secret: bool = False
 
     def events(self, kind: type[_Event]) -> Iterator[_Event]:
         return (each for each in self.result.trace if isinstance(each, kind))
