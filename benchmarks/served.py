@@ -60,12 +60,12 @@ def _beside_waits(where: str, url: str, key: str, partners: Partners) -> Ratio:
 
     def usual_seconds() -> float:
         with callers(call(0), 1) as [caller]:
-            return statistics.median(caller.timed() for _ in range(300))
+            return statistics.median(caller.timed() for _ in range(100))
 
     alone = min(usual_seconds() for _ in range(2))
-    with callers(call(60), _WAITS) as waiting:
+    with callers(call(600), _WAITS) as waiting:
         # A wait starts once the partner has answered.
-        opened, deadline = partners.answered + _WAITS, time.monotonic() + 30
+        opened, deadline = partners.answered + _WAITS, time.monotonic() + 120
         for caller in waiting:
             caller.send()
         while partners.answered < opened and time.monotonic() < deadline:
