@@ -28,7 +28,9 @@ class Trials:
         self._transport = transport
         self._plan = plan
         self._mutants = list(mutants_of(project.composition))
-        self._engine = EmbeddedEngine(plan.step_limit)
+        # Room for what the mutants share. More would only keep dead mutants, for the collector to walk.
+        kept = len(project.composition.processes) + len(project.templates)
+        self._engine = EmbeddedEngine(plan.step_limit, kept=kept)
 
     def run(self, index: int) -> Trial:
         """Of the mutant at that position in `MutationPlan.mutants`."""

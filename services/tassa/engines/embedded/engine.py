@@ -28,12 +28,17 @@ class EmbeddedEngine:
     real_time = False
 
     def __init__(
-        self, max_activities: int | None = None, *, serving: bool = False, quirks: frozenset[Quirk] | None = None
+        self,
+        max_activities: int | None = None,
+        *,
+        serving: bool = False,
+        quirks: frozenset[Quirk] | None = None,
+        kept: int = 64,
     ) -> None:
         self.max_activities = limits.ACTIVITIES.value if max_activities is None else max_activities
         self.serving = serving
-        # Variants share the processes that their templates did not touch.
-        self._compile = functools.lru_cache(maxsize=64)(functools.partial(compile_process, quirks=quirks))
+        # Variants share the processes that their templates did not touch, so the latest few are `kept` compiled.
+        self._compile = functools.lru_cache(maxsize=kept)(functools.partial(compile_process, quirks=quirks))
 
     def deploy(self, variant: Composition) -> "EmbeddedDeployment":
         programs = {name: self._compile(process) for name, process in variant.processes.items()}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tassa.bpel.activities import Activity, Flow, Interaction
 from tassa.bpel.declarations import CorrelationSet, Link
+from tassa.bpel.namespaces import bpel
 from tassa.bpel.process import Process
 from tassa.contracts.wsdl import Operation
 from tassa.engines.embedded.properties import Properties
@@ -36,6 +37,7 @@ class Program:
         self._sets: dict[str, dict[CorrelationSet, None]] = {}
         for message in process.inbound:
             self._sets.setdefault(message.operation.name, {}).update((each.set, None) for each in message.correlations)
+        self._has_links = next(process.root.iter(bpel("link")), None) is not None
         self._leaving: dict[Activity, tuple[Link, ...]] = {}
 
     def step(self, activity: Activity) -> Step:
@@ -52,6 +54,8 @@ class Program:
 
     def leaving(self, *activities: Activity | None) -> tuple[Link, ...]:
         """The links that start at or within the activities and are declared outside them."""
+        if not self._has_links:
+            return ()
         return tuple(link for activity in activities if activity for link in self._leaving_one(activity))
 
     def _leaving_one(self, activity: Activity) -> tuple[Link, ...]:
