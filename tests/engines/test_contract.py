@@ -216,6 +216,13 @@ def test_an_assigned_address_comes_with_the_call(drive):
     assert [each.address for each in calls] == [None, "http://127.0.0.1:9/elsewhere"]
 
 
+def test_more_parallel_calls_than_ode_has_connections_are_all_answered(drive):
+    counter = "<startCounterValue>1</startCounterValue><finalCounterValue>12</finalCounterValue>"
+    driver = drive(replying(f'<forEach parallel="yes" counterName="i">{counter}<scope>{ASKING}</scope></forEach>'))
+    assert driver.call() == ""
+    assert driver.named(trace.ActivityCompleted).count("ask") == 12
+
+
 def test_an_exit_fails_the_open_request(drive):
     driver = drive(replying('<exit name="leave"/>'))
     assert driver.call().kind == "exited"

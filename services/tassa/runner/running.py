@@ -113,7 +113,8 @@ class Runner:
                 if stage and not keep:
                     stage.close()
             except TassaError as error:
-                ending = ending or as_ending(error, test.place)
+                # An engine that turns out to be broken may be why the case failed.
+                ending = ending if ending and ending.verdict == "error" else as_ending(error, test.place)
         execution = time.perf_counter() - clock
         skipped = case.scheduler.now - skipped if case and not case.scheduler.real_time else 0.0
         result = self._result(test, slot, set_name, case, ending, started, execution, skipped)

@@ -1,5 +1,7 @@
 """Sends one invoke to ProxyInvoke. It keeps its port type, and as a rule gets a partner link of its own."""
 
+from collections.abc import Container
+
 from lxml import etree
 
 from tassa.bpel.activities import Assign, Invoke
@@ -22,15 +24,19 @@ _ADDRESS_IN = (
 _CONCURRENT = tuple(map(bpel, ("flow", "forEach", "eventHandlers")))
 
 
-def keeps_its_link(invoke: Invoke, process: Process, *, counted: bool) -> bool:
+def keeps_its_link(invoke: Invoke, process: Process, isolated: Container[object], *, counted: bool) -> bool:
     """ODE routes a callback with no correlation by the link that was invoked, so such an invoke stays on that.
 
     Every invoke of the link then assigns its address first, which is sound only while they take turns.
     """
     link = invoke.request.link
-    if all(each.correlations for each in callbacks_of(invoke, process)) or _is_copied(link, process, read=True):
-        return False
     users = [each for each in process.invokes if each.request.link is link]
+    # An address that the process assigns is lost, which matters only to an invoke that reaches its partner.
+    needed = _is_copied(link, process, read=True) or (
+        _is_copied(link, process, read=False) and not all(each in isolated for each in users)
+    )
+    if needed or all(each.correlations for each in callbacks_of(invoke, process)):
+        return False
     alone = len(users) == 1 and not counted
     return alone or all(next(each.element.iterancestors(*_CONCURRENT), None) is None for each in users)
 
@@ -78,9 +84,9 @@ def readdressed(variant: Process) -> set[PartnerLink]:
 
 
 def _is_copied(link: PartnerLink, process: Process, *, read: bool) -> bool:
-    """Whether the process assigns the partner's endpoint or, with `read`, so much as looks at it."""
+    """Whether the process assigns the partner's endpoint or, with `read`, whether it looks at it."""
     wanted = EndpointSpec(link, "partnerRole")
-    return any(copy.target == wanted or (read and copy.source == wanted) for copy in process.endpoint_copies)
+    return any((copy.source if read else copy.target) == wanted for copy in process.endpoint_copies)
 
 
 def _reference(address: str, parent: Element | None = None) -> Element:

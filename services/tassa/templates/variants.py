@@ -66,7 +66,8 @@ class _Rewriting:
         process = self._process
         counted = any(step.nth for change in changes.values() for step in change.injects)
         invokes = (each for each in changes if isinstance(each, Invoke))
-        self._kept = {each.request.link for each in invokes if keeps_its_link(each, process, counted=counted)}
+        isolated = {each for each, change in changes.items() if change.isolate}
+        self._kept = {each.request.link for each in invokes if keeps_its_link(each, process, isolated, counted=counted)}
         changes = {each: _Change() for each in process.invokes if each.request.link in self._kept} | changes
         # Innermost first, since rewriting an activity copies its handlers.
         for activity in reversed([each for each in process.walk() if each in changes]):

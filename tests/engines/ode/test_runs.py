@@ -1,5 +1,6 @@
 """Whole runs on a real ODE."""
 
+import functools
 import json
 import shutil
 import signal
@@ -29,7 +30,9 @@ def run(ode_url, tmp_path):
 
 def started(project, ode_url):
     command = [Path(sys.executable).with_name("tassa"), "run", project, "--engine", "ode", "--ode-url", ode_url]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    # A shell has its background jobs ignore SIGINT, and their children inherit that.
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, preexec_fn=heed)
 
 
 def test_grapes_order_has_the_same_verdicts_on_both_engines(ode_url, tmp_path):
@@ -61,6 +64,38 @@ def test_a_variant_does_the_same_on_both_engines(run, step, address):
     yaml = f"templates: {{v: {{steps: [{step}]}}}}\ntests: {{T: {{template: v, {mocks}steps: [{{call: P.run, with: a}}]}}}}"
     [case] = run(yaml, replying(address, loop), "both")
     assert (case["verdict"], case["disagreement"]) == ("pass", None), case["reason"]
+
+
+CALLED_BACK = replying(
+    '<invoke name="tell" partnerLink="supplier" operation="tell" inputVariable="in"/>',
+    '<receive partnerLink="supplier" operation="notify" variable="next"/>',
+    assign("'http://127.0.0.1:9/x'", '<to partnerLink="supplier"/>'),
+    show("$next.p"),
+)
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict"), [("", "pass"), ("{isolate: all}", "pass"), ("{inject: tell, wait: 10ms}", "error")]
+)
+def test_a_callback_with_no_correlation_is_routed_or_said_not_to_be(ode_url, tmp_path, step, verdict):
+    bpel = CALLED_BACK.replace('partnerRole="partner"', 'partnerRole="partner" myRole="service"')
+    wsdl = ODE_WSDL.replace(
+        '<plnk:role name="partner"', '<plnk:role name="service" portType="t:Service"/><plnk:role name="partner"'
+    )
+    yaml = f"""
+    templates: {{v: {{steps: [{step}]}}}}
+    tests:
+      T:
+        template: v
+        mocks: {{supplier.tell: [{{callback: {{operation: notify, with: back}}}}]}}
+        steps: [{{call: P.run, with: a, expect: back}}]
+    """
+    project = saved(tmp_path, yaml, bpel, {"t.wsdl": wsdl})
+    [case] = json.loads(tassa("run", project, "--engine", "both", "--ode-url", ode_url, "--format", "json").stdout)[
+        "cases"
+    ]
+    assert case["verdict"] == verdict, case["reason"]
+    assert ("cannot route the callback supplier.notify" in case["reason"]) == (verdict == "error")
 
 
 def test_a_long_wait_ends_with_the_step_s_limit_or_cannot_be_judged(run):

@@ -9,11 +9,17 @@ from tassa.adapters.direct import LISTEN_SETTING
 from tassa.contracts.messages import Accepted, Failure, Fault, Message, Outcome
 from tassa.engines.ode.instance import Instance
 from tassa.engines.ode.letters import ON_ITS_WAY, Call, Invocation, content_of
+from tassa.engines.ode.management import InstanceInfo
 from tassa.engines.protocol import PartnerCall, Partners
 from tassa.engines.recovery import called
 from tassa.engines.scheduler import Scheduler, Timer
 from tassa.errors import ToolError
 from tassa.events.trace import Emit, MessageExchanged
+
+#: For how many seconds a call waits for those of its parallel branches.
+_TOGETHER = 0.1
+#: And for how many an answer waits for the one before it to show in the trace.
+_DIGESTING = 1.0
 
 
 class Calls:
@@ -40,36 +46,63 @@ class Calls:
         self._partner_timeout = partner_timeout
         self._answered = answered
         self._unmatched: dict[Call, float] = {}
+        self._outbox: list[tuple[Instance, Call, Outcome]] = []
+        self._delivered: dict[Instance, tuple[InstanceInfo | None, float]] = {}
+        self._expected_since: float | None = None
 
     @property
     def pending(self) -> bool:
-        return bool(self._unmatched) or not self.inbox.empty()
+        """Whether a call or an answer is on its way, which the runner does not hold up."""
+        return bool(self._unmatched or self._outbox) or not self.inbox.empty() or self._expected_since is not None
 
     def pass_on(self, instances: Collection[Instance]) -> None:
-        """In the order of their invokes, though ODE sends each on a thread of its own."""
+        """In the order of their invokes where they come together, though ODE sends each on a thread of its own."""
         everyone = [each for instance in instances for each in instance.invocations.values()]
-        deadline, matched = time.monotonic() + ON_ITS_WAY, dict[Invocation, tuple[Instance, Call]]()
+        matched: dict[Invocation, tuple[Instance, Call]] = {}
+        deadline = time.monotonic() + _TOGETHER
         while True:
-            while not self.inbox.empty():
-                self._unmatched[self.inbox.get()] = time.monotonic()
-            for call, since in list(self._unmatched.items()):
-                if found := _caller(call, instances, matched):
-                    matched[found[1]] = found[0], call
-                elif time.monotonic() - since > ON_ITS_WAY:
-                    call.answer(Failure("unreachable", "no invoke of the running case made this call"))
-                else:
-                    continue
-                del self._unmatched[call]
-            if not (due := [each for each in everyone if each.due and each not in matched]):
+            self._match(instances, matched)
+            due = [each for each in everyone if each.due and each not in matched]
+            if not matched or not due or time.monotonic() > deadline:
                 break
-            if time.monotonic() > deadline:
-                for each in due:
-                    each.calls = 1
-                raise _astray(due[0])
             time.sleep(0.002)
         for invocation in everyone:
             if invocation in matched:
                 self._call(invocation, *matched[invocation])
+        self._deliver()
+        # ODE has few connections, and sends a further call only when one of them is free.
+        if not due or any(each.unanswered for each in everyone):
+            self._expected_since = None
+        elif matched or self._expected_since is None:
+            self._expected_since = time.monotonic()
+        elif time.monotonic() - self._expected_since > ON_ITS_WAY:
+            self._expected_since = None
+            for each in due:
+                each.lost = True
+            raise _astray(due[0])
+
+    def _deliver(self) -> None:
+        """One at a time for each instance: of answers that come together, ODE puts all but one off for seconds."""
+        for entry in list(self._outbox):
+            instance, call, outcome = entry
+            seen, since = self._delivered.get(instance, (None, 0.0))
+            if instance.seen != seen or time.monotonic() - since > _DIGESTING:
+                self._outbox.remove(entry)
+                self._delivered[instance] = instance.seen, time.monotonic()
+                call.answer(outcome)
+                self._answered()
+
+    def _match(self, instances: Collection[Instance], matched: dict[Invocation, tuple[Instance, Call]]) -> None:
+        while not self.inbox.empty():
+            self._unmatched[self.inbox.get()] = time.monotonic()
+        for call, since in list(self._unmatched.items()):
+            if found := _caller(call, instances, matched):
+                matched[found[1]] = found[0], call
+            elif time.monotonic() - since > ON_ITS_WAY:
+                call.answer(Failure("unreachable", "no invoke of the running case made this call"))
+            else:
+                continue
+            del self._unmatched[call]
 
     def _call(self, invocation: Invocation, instance: Instance, call: Call) -> None:
         invoke, session = invocation.activity, f"{self._token}:{instance.number}"
@@ -94,8 +127,8 @@ class Calls:
                 trace("response", outcome)
             elif isinstance(outcome, Fault):
                 trace("response", outcome.data, outcome.name)
-            call.answer(outcome)
-            self._answered()
+            self._outbox.append((instance, call, outcome))
+            self._deliver()
 
         if operation.output:
             limit = self._partner_timeout

@@ -30,6 +30,10 @@ _JAVA_PREAMBLE = re.compile(r"^Invocation of operation deploy failed: ([\w.]+: )
 _COMPILE_ERROR = re.compile(r":(?P<line>\d+): error: (?P<text>[^\n]*)")
 
 
+class Forestalled(ToolError):
+    """ODE's folder watcher took the package before the deployment service had finished with it."""
+
+
 class Deployed:
     """`take` is given each call to a partner, on the listener's thread; while it is None no case is running."""
 
@@ -132,6 +136,8 @@ class Deployed:
                     self.management.undeploy(name)
 
     def _explained(self, reason: str) -> ToolError:
+        if "already deployed" in reason:
+            return Forestalled(f"ODE was busy with another deployment, and refused {self.title}; run again")
         for found in _COMPILE_ERROR.finditer(reason):
             for packed in self.package.processes.values():
                 if int(found["line"]) in packed.lines:

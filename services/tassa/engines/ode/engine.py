@@ -8,7 +8,7 @@ from pathlib import Path
 from tassa.adapters.direct import DirectTransport
 from tassa.adapters.transport import Transport
 from tassa.bpel.composition import Composition
-from tassa.engines.ode.deployed import Deployed
+from tassa.engines.ode.deployed import Deployed, Forestalled
 from tassa.engines.ode.host import Host, Lost
 from tassa.engines.ode.session import OdeSession
 from tassa.engines.protocol import Partners
@@ -48,16 +48,14 @@ class OdeDeployment:
         self._attempt = functools.partial(Deployed, host, transport, variant)
         self._deployed: Deployed | None = self._deploy()
         self._turn = threading.Lock()
-        self._soiled = False
 
     def open(self, scheduler: Scheduler, partners: Partners, emit: Emit, partner_timeout: float) -> OdeSession:
         self._turn.acquire()
         try:
-            # ODE keeps a message that nothing took for whoever asks next, and only a new deployment is rid of it.
-            if self._deployed is None or self._soiled or not self._deployed.usable:
+            if self._deployed is None or not self._deployed.usable:
                 self.close()
-                self._deployed, self._soiled = self._deploy(), False
-            return OdeSession(self._deployed, scheduler, partners, emit, partner_timeout, self._release)
+                self._deployed = self._deploy()
+            return OdeSession(self._deployed, scheduler, partners, emit, partner_timeout, self._turn.release)
         except BaseException:
             self._turn.release()
             raise
@@ -72,10 +70,6 @@ class OdeDeployment:
     def _deploy(self) -> Deployed:
         try:
             return self._attempt()
-        except Lost:
+        except (Lost, Forestalled):
             # An earlier process may have wedged the server. If it is ours, there is a new one now.
             return self._attempt()
-
-    def _release(self, leftover: bool) -> None:
-        self._soiled = leftover
-        self._turn.release()

@@ -62,6 +62,7 @@ class Instance:
         executions = self.history.read(info.root_scope) if info.root_scope is not None else []
         marks = self.packed.marks
         marked = [(each, marks[each.name]) for each in executions if each.name in marks and each.started is not None]
+        self._sort_out({each.id for each, _ in marked if each.ended or each.failure})
         for execution, _ in marked:
             if execution.kind == "OInvoke" and execution.id in self.invocations:
                 self._follow(self.invocations[execution.id], execution)
@@ -133,6 +134,14 @@ class Instance:
 
     def _retries_later(self, invocation: Invocation) -> bool:
         return self.will_retry(invocation) and recovery_of(invocation.activity, self.packed.descriptor).delay > 0
+
+    def _sort_out(self, over: set[int]) -> None:
+        """Parallel executions of one invoke may send the same request. Whichever ends first had the first answer."""
+        known = self.invocations
+        for mine in [each for each in over & known.keys() if known[each].running and known[each].outcome is None]:
+            twins = (each for each in known.keys() - over if known[each].activity is known[mine].activity)
+            if (other := next((each for each in twins if known[each].outcome is not None), None)) is not None:
+                known[mine], known[other] = known[other], known[mine]
 
     def _follow(self, invocation: Invocation, execution: ActivityInfo) -> None:
         invoke, outcome = invocation.activity, invocation.outcome

@@ -47,21 +47,26 @@ class Call:
 class Invocation:
     """One execution of an invoke. `calls` counts its tries, and `outcome` is the runner's answer to the last.
 
-    `failed` means that ODE took its partner for failed, and threw a fault.
+    `failed` means that ODE took its partner for failed, and threw a fault; `lost`, that its request never came.
     """
 
     activity: Invoke
     running: bool = True
     completed: bool = False
     failed: bool = False
+    lost: bool = False
     parked: str | None = None
     calls: int = 0
     outcome: Outcome | None = None
 
     @property
+    def unanswered(self) -> bool:
+        return bool(self.calls and self.activity.request.operation.output) and self.outcome is None
+
+    @property
     def due(self) -> bool:
         """Whether ODE has sent its first request, and the runner has not had it yet."""
-        if self.calls or self.parked == NO_ADDRESS:
+        if self.calls or self.lost or self.parked == NO_ADDRESS:
             return False
         return self.running or self.failed if self.activity.request.operation.output else self.completed
 

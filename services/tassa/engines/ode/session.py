@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 from tassa import limits
 from tassa.bpel.activities import Activity, Interaction, Reply
+from tassa.bpel.process import Process
 from tassa.contracts.messages import Answer, Failure, Fault, Message, Outcome
 from tassa.engines.ode.calls import Calls
 from tassa.engines.ode.deployed import NO_SERVICE, Deployed
@@ -27,7 +28,7 @@ _SUSPICIOUS = 1.0
 
 
 class OdeSession:
-    """`release` is called at the close, with whether ODE may still hold a message of this session."""
+    """`release` is called at the close."""
 
     def __init__(
         self,
@@ -36,7 +37,7 @@ class OdeSession:
         partners: Partners,
         emit: Emit,
         partner_timeout: float,
-        release: Callable[[bool], None],
+        release: Callable[[], None],
     ) -> None:
         self._deployed = deployed
         self._scheduler = scheduler
@@ -101,14 +102,18 @@ class OdeSession:
     def close(self) -> None:
         if self._closed:
             return
-        self._closed = self._calls.closed = leftover = True
+        self._closed = self._calls.closed = True
         self._deployed.take = None
         try:
             if self._deployed.usable:
                 self._clear()
-                leftover = self._crashed or any(not each.taken for each in self._letters)
+                # ODE keeps a message that nothing took for whoever asks next, and only a new deployment is rid of it.
+                # A call that it has yet to send would reach the next case likewise.
+                calls = (each.calls for one in self._instances.values() for each in one.invocations.values())
+                if self._crashed or not all(each.taken for each in self._letters) or not all(calls):
+                    self._deployed.abandon()
         finally:
-            self._release(leftover)
+            self._release()
 
     def _clear(self) -> None:
         with self._deployed.guarded():
@@ -147,7 +152,10 @@ class OdeSession:
             self._scheduler.post(self._look)
 
         letter.sent, request = True, letter.request
-        self._deployed.send(request, letter.link, self._calls.sessions.get((request.session, letter.link)), arrived)
+        session = self._calls.sessions.get((request.session, letter.link))
+        if request.session and not session:
+            _require_correlation(self._deployed.package.processes[request.process].process, letter)
+        self._deployed.send(request, letter.link, session, arrived)
         self._stir()
 
     def _stir(self) -> None:
@@ -304,3 +312,12 @@ class OdeSession:
 def _receives(message: Interaction, request: Request, link: str | None) -> bool:
     mine, theirs = message.operation, request.operation
     return (mine.port_type, mine.name) == (theirs.port_type, theirs.name) and link in (None, message.link.name)
+
+
+def _require_correlation(process: Process, callback: Letter) -> None:
+    """With no correlation, ODE routes a callback by the link that was invoked, which a template may have replaced."""
+    moved = any(each.partner == callback.link != each.request.link.name for each in process.invokes)
+    takers = [each for each in process.inbound if _receives(each, callback.request, callback.link)]
+    if moved and not any(each.correlations or each in process.starts for each in takers):
+        problem = f"ODE cannot route the callback {callback.link}.{callback.request.operation.name} under this template"
+        raise ToolError(f"{problem}; give its receive a correlation, mock the partner, or use the embedded engine")
