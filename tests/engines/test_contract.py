@@ -148,7 +148,7 @@ def test_a_partner_s_declared_fault_is_caught_with_its_data(drive):
 
 
 def test_compensation_runs_latest_first(drive):
-    scopes = (f'<scope name="{n}"><compensationHandler>{note(n)}</compensationHandler><empty/></scope>' for n in "ab")
+    scopes = (f'<scope name="{n}"><compensationHandler>{note(n)}</compensationHandler>{wait(1)}</scope>' for n in "ab")
     assert drive(replying(caught(sequence(*scopes, throw()), "<compensate/>"))).call() == "ba"
 
 

@@ -133,6 +133,18 @@ def test_an_instance_s_number_excuses_that_number_and_no_other():
     assert both(numbered("$ode:pid, '-7'"), numbered("251, '-8'"))[0].disagreement.deviation is None
 
 
+def test_another_order_of_compensation_is_named_but_a_missing_handler_is_not():
+    def undone(*order):
+        scopes = (
+            f'<scope name="{n}"><compensationHandler>{note(n)}</compensationHandler><empty/></scope>' for n in "ab"
+        )
+        handler = sequence(*(f'<compensateScope target="{name}"/>' for name in order))
+        return replying(caught(sequence(*scopes, throw()), handler))
+
+    assert "compensate quick scopes" in both(undone("b", "a"), undone("a", "b"))[0].disagreement.deviation
+    assert both(undone("b", "a"), undone("a", "a"))[0].disagreement.deviation is None
+
+
 def test_a_case_that_the_second_engine_cannot_judge_has_no_verdict():
     foreign = "<extensionActivity><t:script/></extensionActivity>"
     result, status = both(replying(wait(1)), replying(foreign))

@@ -124,6 +124,15 @@ def _completion_condition(evidence: Evidence) -> bool:
     return False
 
 
+def _compensation_order(evidence: Evidence) -> bool:
+    """The same compensation handlers ran, in another order."""
+    activities = (each for process in evidence.composition.processes.values() for each in process.scope.walk())
+    handlers = (each.compensation for each in activities if isinstance(each, model.Scope | model.Invoke))
+    inside = {each.ref for handler in handlers if handler for each in handler.walk() if each.ref}
+    ours, theirs = (_steps(each, inside) for each in (evidence.embedded, evidence.ode))
+    return evidence.parting.activity in inside and evidence.parting.in_order and ours == theirs
+
+
 def _steps(result: CaseResult, among: Container[object]) -> Counter[object]:
     steps = (each for each in result.trace if isinstance(each, ActivityStarted | ActivityCompleted))
     return Counter((type(each), each.activity) for each in steps if each.activity in among)
@@ -134,6 +143,7 @@ DEVIATIONS = (
     Deviation("ODE adds metadata to an endpoint reference", _endpoint_metadata, decides=False),
     Deviation("ODE omits some of the standard's checks", _fault_not_thrown),
     Deviation("ODE has a stricter XPath", _strict_expression),
+    Deviation("ODE may compensate quick scopes in any order", _compensation_order),
     Deviation("ODE mishandles several start activities", _several_starts),
     Deviation("ODE counts the branches of a completion condition otherwise", _completion_condition),
 )

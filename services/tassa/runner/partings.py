@@ -36,6 +36,8 @@ class Parting(Struct, frozen=True):
     ode: str
     activity: ActivityRef | None = None
     differences: tuple[Difference, ...] = ()
+    #: Whether it is about which activity completes next.
+    in_order: bool = False
 
 
 class _Lane(Struct, frozen=True):
@@ -175,7 +177,9 @@ def _parting(position: int, ours: TraceEvent | None, theirs: TraceEvent | None) 
     first, second = (each.activity if isinstance(each, ActivityCompleted) else None for each in (ours, theirs))
     if first == second:
         return None
-    return Parting(position, "the next activity to complete", _named(first), _named(second), first or second)
+    return Parting(
+        position, "the next activity to complete", _named(first), _named(second), first or second, in_order=True
+    )
 
 
 def _named(activity: ActivityRef | None) -> str:

@@ -83,15 +83,16 @@ class Deployed:
             message = Message(message.parts, (*message.headers, header))
         to = Destination(address=endpoint.address, timeout=2 * REPLY_SECONDS)
 
-        deadline = time.monotonic() + ON_ITS_WAY
+        take, deadline = self.take, time.monotonic() + ON_ITS_WAY
 
         def attempt() -> None:
-            endpoint.service.call(self._transport, to, request.operation.name, message, came)
+            if self.take is take:  # the case has not ended
+                endpoint.service.call(self._transport, to, request.operation.name, message, came)
 
         def came(outcome: Outcome) -> None:
             # ODE's folder watcher may take a package that is being deployed for a new one, and deploy it once more.
             if isinstance(outcome, Fault) and NO_SERVICE in outcome.reason and time.monotonic() < deadline:
-                threading.Timer(0.1, lambda: self.take and attempt()).start()
+                threading.Timer(0.1, attempt).start()
                 return
             if isinstance(sent := outcome.data if isinstance(outcome, Fault) else outcome, Message):
                 self.package.restore((*sent.parts.values(), *sent.headers))

@@ -55,6 +55,8 @@ class OdeSession:
         if not self._deployed.usable:
             raise ToolError("the instances of this case were lost when ODE failed")
         letter = Letter(request, self._link_for(request), answer)
+        if request.session and (request.session, letter.link) not in self._calls.sessions:
+            _require_correlation(self._deployed.package.processes[request.process].process, letter)
         self._letters.append(letter)
         if letter.link:
             self._post_letters()
@@ -153,8 +155,6 @@ class OdeSession:
 
         letter.sent, request = True, letter.request
         session = self._calls.sessions.get((request.session, letter.link))
-        if request.session and not session:
-            _require_correlation(self._deployed.package.processes[request.process].process, letter)
         self._deployed.send(request, letter.link, session, arrived)
         self._stir()
 
