@@ -2,11 +2,18 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple, cast
+from random import Random
+from typing import NamedTuple, TypeVar, cast
 
 from tassa.analysis.probing.bench import Bench
 from tassa.analysis.probing.faults import injection
-from tassa.analysis.probing.fields import boundary_messages, fields_in, invalid_messages
+from tassa.analysis.probing.fields import (
+    boundary_messages,
+    fields_in,
+    invalid_messages,
+    with_more_items,
+    with_other_values,
+)
 from tassa.analysis.probing.observations import Observation
 from tassa.analysis.probing.scenarios import GONE, Scenario
 from tassa.bpel.activities import Invoke
@@ -21,6 +28,10 @@ from tassa.xml.nodes import local_name
 WAIT, TIMEOUT, INTERRUPTION, NOISE = "wait", "timeout", "interruption", "noise"
 REPLACED, MISSING, UNDECLARED, NO_CALLBACK = "replaced values", "missing field", "undeclared fault", "no callback"
 INVALID_INPUT, EDGE_INPUT, ORDER = "invalid input", "input at its edge", "another order"
+INVALID_CALLBACK = "invalid callback"
+DAMAGES = (NOISE, REPLACED, MISSING, INVALID_CALLBACK)
+
+_Item = TypeVar("_Item")
 
 _MOST_FIELDS = 25
 _MOST_INPUTS = 80
@@ -30,7 +41,8 @@ _ORDERS = 12
 class Attempt(NamedTuple):
     """`fault` is its column in the matrix and `call` its row; `text` says exactly what was done.
 
-    `invoke` is where it strikes, and `step` the call whose input it changes.
+    `invoke` is where it strikes, `step` the call whose input it changes, and `callback` the operation of the one
+    that it damages.
     """
 
     scenario: Scenario
@@ -39,6 +51,7 @@ class Attempt(NamedTuple):
     text: str
     invoke: ActivityRef | None = None
     step: Path | None = None
+    callback: str | None = None
 
 
 class Site:
@@ -57,7 +70,7 @@ class Site:
     def waiting(self, scenario: Scenario, time: str = "10s") -> Attempt:
         return self._attempt(scenario, WAIT, f"a wait of {time}", {"wait": time})
 
-    def faults(self, scenario: Scenario, seen: Observation) -> Iterator[Attempt]:
+    def faults(self, scenario: Scenario, seen: Observation, left_out: list[str]) -> Iterator[Attempt]:
         """All but the wait. `seen` is a run in which the call left the process, and shows the fields of its reply."""
         operation = self._invoke.request.operation
         yield self.interrupting(scenario)
@@ -67,11 +80,12 @@ class Site:
             yield self._attempt(scenario, f"fault {name}", f"the fault {name}", {"fault": name})
         yield self._attempt(scenario, UNDECLARED, "an undeclared fault", {"fault": "undeclared"})
         yield from self._lost_callbacks(scenario)
+        yield from self._damaged_callbacks(scenario, left_out)
         if operation.output:
             yield self._attempt(scenario, REPLACED, "replaced values", {"replace": "random"})
             for share in ("1%", "60%"):
                 yield self._attempt(scenario, NOISE, f"noise of {share}", {"noise": share})
-            for path in islice(self._fields(seen), _MOST_FIELDS):
+            for path in _capped(self._fields(seen), _MOST_FIELDS, f"missing fields at {self.label}", left_out):
                 yield self._attempt(scenario, MISSING, f"the missing field {path}", {"drop": path})
         # A passing failure, and one that strikes after earlier rounds have done their work.
         for nth in sorted({1, rounds}) if (rounds := seen.started.count(self.ref)) > 1 else ():
@@ -86,13 +100,39 @@ class Site:
         step = injection(self._composition, self._process, self._invoke, keys, nth)
         return Attempt(scenario.injecting(step), self.label, fault, f"{text} at {self.label}", self.ref)
 
-    def _lost_callbacks(self, scenario: Scenario) -> Iterator[Attempt]:
-        channel, silent = (self._process.name, self._invoke.partner, self._invoke.request.operation.name), scenario
+    def _calling_back(self, scenario: Scenario) -> Iterator[Path]:
+        """Where its mock's rules have callbacks."""
+        channel = self._process.name, self._invoke.partner, self._invoke.request.operation.name
         for label, rules in scenario.mocks.items():
-            for number, rule in enumerate(rules) if channel in self._bench.played(label).channels else ():
-                silent = silent.put(("mocks", label, number, "callback"), GONE) if "callback" in rule else silent
+            if channel in self._bench.played(label).channels:
+                yield from (("mocks", label, at, "callback") for at, rule in enumerate(rules) if "callback" in rule)
+
+    def _lost_callbacks(self, scenario: Scenario) -> Iterator[Attempt]:
+        silent = scenario
+        for path in self._calling_back(scenario):
+            silent = silent.put(path, GONE)
         if silent is not scenario:
             yield Attempt(silent, self.label, NO_CALLBACK, f"no callback after {self.label}", self.ref)
+
+    def _damaged_callbacks(self, scenario: Scenario, left_out: list[str]) -> Iterator[Attempt]:
+        """A value that comes from the request stays, or the callback would reach no instance."""
+        for at in self._calling_back(scenario):
+            written = scenario.at(at)
+            for path in [(*at, number) for number in range(len(written))] if isinstance(written, list) else [at]:
+                name, message = scenario.at(path)["operation"], scenario.at(path).get("with")
+                if not isinstance(message, dict):
+                    continue
+                shape = cast(MessageShape, self._bench.called(f"{self._process.name}.{name}").operation.request)
+                replaced = with_other_values(shape, message, Random(f"{self._bench.seed}:{name}"))
+                damages = [(REPLACED, "replaced values", replaced)] * (replaced != message)
+                quotes = repr(message).count("${")
+                invalid = (one for one in invalid_messages(shape, message) if repr(one.message).count("${") >= quotes)
+                for each in _capped(invalid, _MOST_FIELDS, f"invalid callbacks after {self.label}", left_out):
+                    damages.append((INVALID_CALLBACK, str(each), each.message))
+                for fault, how, damaged in damages:
+                    text = f"the callback {name} after {self.label}, with {how}"
+                    changed = scenario.put((*path, "with"), damaged)
+                    yield Attempt(changed, self.label, fault, text, self.ref, callback=name)
 
     def _fields(self, seen: Observation) -> Iterator[str]:
         """As `drop` names them."""
@@ -111,7 +151,7 @@ class Site:
             yield from dict.fromkeys(names) if is_nameable else ()
 
 
-def inputs(bench: Bench, scenario: Scenario) -> Iterator[Attempt]:
+def inputs(bench: Bench, scenario: Scenario, left_out: list[str]) -> Iterator[Attempt]:
     """Of the first call to each operation."""
     firsts = {scenario.at(path)["call"]: path for path in reversed(list(scenario.calls()))}
     for label, path in reversed(firsts.items()):
@@ -119,17 +159,38 @@ def inputs(bench: Bench, scenario: Scenario) -> Iterator[Attempt]:
         if not target.process or not message or "${" in repr(message):
             continue
         shape = cast(MessageShape, target.operation.request)
-        for fault, vary in ((INVALID_INPUT, invalid_messages), (EDGE_INPUT, boundary_messages)):
-            for each in islice(vary(shape, message), _MOST_INPUTS):
+        for fault, vary, what in (
+            (INVALID_INPUT, invalid_messages, "invalid inputs"),
+            (EDGE_INPUT, boundary_messages, "inputs at an edge"),
+        ):
+            for each in _capped(vary(shape, message), _MOST_INPUTS, f"{what} to {label}", left_out):
                 changed = scenario.put((*path, "with"), each.message)
                 yield Attempt(changed, label, fault, f"{fault}: {each}", step=path)
 
 
+def with_longer_lists(bench: Bench, scenario: Scenario) -> Scenario:
+    """In its input and its partners' replies, so that a `forEach` has rounds that can overtake each other."""
+    slots = [((*path, "with"), bench.called(scenario.at(path)["call"]).operation.request) for path in scenario.calls()]
+    for label, rules in scenario.mocks.items():
+        reply = bench.played(label).operation.reply
+        slots += [(("mocks", label, number, "reply"), reply) for number in range(len(rules)) if reply]
+    for path, shape in slots:
+        if isinstance(message := scenario.at(path[:-1]).get(path[-1]), dict) and isinstance(shape, MessageShape):
+            scenario = scenario.put(path, with_more_items(shape, message, Random(bench.seed)))
+    return scenario
+
+
 def orders(bench: Bench, scenario: Scenario, seen: Observation) -> Iterator[Attempt]:
     """The scheduler takes the branches in other orders, and then each partner is the last to answer."""
-    label = f"{seen.sent[0].request.process}.{seen.sent[0].request.operation.name}"
+    label = seen.sent[0].label
     for order in range(bench.seed + 1, bench.seed + 1 + _ORDERS):
         yield Attempt(scenario.put(("keys", "order"), str(abs(order))), label, ORDER, "another order of the branches")
     for ref in dict.fromkeys(each for each in seen.started if each.kind == "invoke"):
         late = Site(bench, ref).waiting(scenario, "1ms")
         yield Attempt(late.scenario, label, ORDER, f"another order, with {late.call} answered last")
+
+
+def _capped(items: Iterator[_Item], most: int, what: str, left_out: list[str]) -> Iterator[_Item]:
+    yield from islice(items, most)
+    if next(items, None) is not None:
+        left_out.append(f"only the first {most} {what} were tried")

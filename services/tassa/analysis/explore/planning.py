@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from tassa.analysis.explore.checks import problems_in
 from tassa.analysis.explore.relaxing import relaxed
 from tassa.analysis.explore.results import Base, ExplorationPlan, Piece
+from tassa.analysis.explore.trials import Trial
 from tassa.analysis.generate.planning import settings_for
 from tassa.analysis.generate.runs import USELESS
 from tassa.analysis.generate.search import Search, probe, time_left
@@ -110,21 +112,16 @@ class _Planner:
         return [each._replace(cost=self._cost(each)) for each in usable]
 
     def generated(self, passing: Sequence[_Candidate]) -> Iterator[_Candidate]:
-        """For each start operation that no passing case calls, of the processes that no other one calls."""
-        called = {(each.request.process, each.request.operation.name) for one in passing for each in one.seen.sent}
-        starts = [
-            (process, start)
-            for process in _fronts(self.bench.project.composition)
-            for start in starts_of(process)
-            if (process.name, start.operation.name) not in called
-        ]
+        """For each start operation of the processes that no other one calls. Only new paths are taken from them."""
+        called = {each.label for one in passing for each in one.seen.sent}
+        starts = [(one, start) for one in _fronts(self.bench.project.composition) for start in starts_of(one)]
         for left, (process, start) in zip(range(len(starts), 0, -1), starts, strict=True):
             search, label = Search(self.bench, process, gentle=True), f"{process.name}.{start.operation.name}"
             search.run(
                 self.bench.left - min(_TO_GENERATE, max(self.bench.left // (2 * left), 1), self.bench.left), [start]
             )
             runs = [each for each in search.kept if each.cost < USELESS or each.seen.endless]
-            if not runs:
+            if not runs and label not in called:
                 why = search.first[0].seen.result.reason.removeprefix("generated: ") if search.first else "no budget"
                 self.left_out.append(f"{label} was not explored: {why}")
             yield from (_Candidate(label, each.seen, each.cost, each.scenario) for each in runs)
@@ -134,12 +131,16 @@ class _Planner:
         bases: list[Base] = []
         met: set[object] = set()
         spare = outside_mocks(self.bench, self.bench.seed) if any(each.test for each in candidates) else {}
+        goals = {each.seen: _goals(self.bench, each) for each in candidates}
         with contextlib.suppress(Spent):
-            while (candidates := [each for each in candidates if _goals(each) - met]) and len(bases) < _MOST_BASES:
-                candidates.remove(best := min(candidates, key=lambda each: (each.cost, -len(_goals(each) - met))))
+            while (candidates := [each for each in candidates if goals[each.seen] - met]) and len(bases) < _MOST_BASES:
+                best = min(candidates, key=lambda each: (each.cost, not each.test, -len(goals[each.seen] - met)))
+                candidates.remove(best)
                 if base := self._base(best, spare, sum(each.name.partition(" #")[0] == best.name for each in bases)):
-                    bases.append(base)
-                    met |= _goals(best)
+                    # One that brings only a problem of its own is worth reporting, but no new place for faults.
+                    is_new_path = any(not isinstance(each, tuple) for each in goals[best.seen] - met)
+                    bases.append(base if is_new_path else replace(base, reaches=()))
+                    met |= goals[best.seen]
         if candidates:
             self.left_out.append(f"only {len(bases)} cases were started from, and others take further paths")
         return bases
@@ -165,18 +166,18 @@ class _Planner:
         self.left_out += [f"not started from, since {why}: {', '.join(dict.fromkeys(names))}"] if names else []
 
 
-def _goals(candidate: _Candidate) -> set[object]:
-    """The paths of the processes that the case calls. Of their partners, only the calls that they make in turn.
+def _goals(bench: Bench, candidate: _Candidate) -> set[object]:
+    """What goes wrong in the case, and the paths of the processes that it calls. Of their partners, only the calls
+    that they make in turn.
 
     A case with faults of its own is taken only if nothing else calls its operation.
     """
-    operations: set[object] = {(each.request.process, each.request.operation.name) for each in candidate.seen.sent}
+    operations: set[object] = {each.label for each in candidate.seen.sent}
     if candidate.test and candidate.cost:
         return operations
     own = {each.request.process for each in candidate.seen.sent}
-    return operations | {
-        each for each in candidate.seen.covered if each.process in own or getattr(each, "kind", "") == "invoke"
-    }
+    path = (each for each in candidate.seen.covered if each.process in own or getattr(each, "kind", "") == "invoke")
+    return operations.union(path, (each.key for each in problems_in(Trial(bench, candidate.seen))))
 
 
 def _fronts(composition: Composition) -> list[Process]:

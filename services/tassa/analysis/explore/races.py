@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import permutations
 
-from tassa.analysis.explore.problems import Problem, Trial
 from tassa.analysis.explore.signs import activity_of, exchanged, text_of
+from tassa.analysis.explore.trials import Problem, Trial
 from tassa.analysis.probing.bench import Bench
 from tassa.analysis.probing.fields import expectation_of
 from tassa.analysis.probing.observations import Asked, Observation
@@ -45,7 +45,7 @@ def _branches(activity: Activity) -> list[Activity]:
 def _replies(trial: Trial, base: Observation, again: Observation) -> Iterator[Problem]:
     for first, second, sent in zip(base.sent, again.sent, trial.seen.sent, strict=False):
         at, outcome = exchanged(base, first, "reply"), first.outcome
-        shape = trial.bench.called(f"{sent.request.process}.{sent.request.operation.name}").operation.reply
+        shape = trial.bench.called(sent.label).operation.reply
         if not at or type(outcome) is not type(second.outcome):
             continue
         if isinstance(outcome, Fault) and getattr(sent.outcome, "name", None) != outcome.name:

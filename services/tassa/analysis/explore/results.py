@@ -33,6 +33,9 @@ TITLES: dict[Kind, str] = {
     "order_dependent": "a result that depends on the order",
 }
 
+#: The matrix's column for what only a second fault, after one at the row's call, brings about.
+PAIR = "with a second fault"
+
 
 class Base(Struct, frozen=True):
     """A case that faults are tried on, with its expectations taken off. It waits for `rest` after its last step.
@@ -86,7 +89,7 @@ class Cell(Struct, frozen=True):
 class Sighting(Struct, frozen=True):
     """A defect as one piece saw it, with a test that fails on it. Of several, that of the least `size` is kept.
 
-    The size begins with whether it takes a pair of faults.
+    The size begins with whether it takes a pair of faults, and then `pair` is its place in the matrix.
     """
 
     kind: Kind
@@ -96,6 +99,7 @@ class Sighting(Struct, frozen=True):
     base: str
     test: Scenario
     size: tuple[int, ...]
+    pair: Cell | None = None
 
 
 class Exploration(Struct, frozen=True):
@@ -164,10 +168,7 @@ def conclude_exploration(plan: ExplorationPlan, explorations: Iterable[Explorati
                 yaml=saved_text({name: best.test}, plan.settings, plan.taken),
             )
         )
-    cells: dict[tuple[str, str], Cell] = {}
-    for cell in (one for each in done for one in each.cells):
-        kinds = (*cells.get((cell.call, cell.fault), cell).kinds, *cell.kinds)
-        cells[cell.call, cell.fault] = Cell(cell.call, cell.fault, tuple(dict.fromkeys(kinds)), cell.activity)
+    pairs = [one.pair for each in alike.values() if each[0].pair for one in each if one.pair]
     left_out = [*plan.left_out, *(one for each in done for one in each.left_out)]
     struck = {one for each in done for one in each.struck}
     if unreached := [each.label for each in plan.unreached if each not in struck]:
@@ -175,7 +176,7 @@ def conclude_exploration(plan: ExplorationPlan, explorations: Iterable[Explorati
     return ExplorationResult(
         executions=plan.executions + sum(each.executions for each in done),
         findings=tuple(findings),
-        matrix=tuple(cells.values()),
+        matrix=_matrix([*(one for each in done for one in each.cells), *pairs]),
         bases=tuple(each.name for each in plan.bases),
         generated=plan.generated,
         left_out=tuple(dict.fromkeys(left_out)),
@@ -184,3 +185,11 @@ def conclude_exploration(plan: ExplorationPlan, explorations: Iterable[Explorati
         yaml=saved_text(tests, plan.settings, plan.taken),
         exit_status=int(bool(findings)),
     )
+
+
+def _matrix(cells: list[Cell]) -> tuple[Cell, ...]:
+    merged: dict[tuple[str, str], Cell] = {}
+    for cell in cells:
+        kinds = (*merged.get((cell.call, cell.fault), cell).kinds, *cell.kinds)
+        merged[cell.call, cell.fault] = Cell(cell.call, cell.fault, tuple(dict.fromkeys(kinds)), cell.activity)
+    return tuple(sorted(merged.values(), key=lambda each: each.fault == PAIR))

@@ -6,23 +6,31 @@ from dataclasses import dataclass, field
 
 from tassa.analysis.explore import attempts
 from tassa.analysis.explore.attempts import Attempt, Site
-from tassa.analysis.explore.problems import CHECKS, Problem, Trial, path_of
+from tassa.analysis.explore.checks import problems_in
 from tassa.analysis.explore.races import parallel_parts, race_in
-from tassa.analysis.explore.results import Base, Cell, Exploration, ExplorationPlan, Kind, Piece, Sighting
+from tassa.analysis.explore.results import PAIR, Base, Cell, Exploration, ExplorationPlan, Kind, Piece, Sighting
 from tassa.analysis.explore.showing import shown_by
 from tassa.analysis.explore.shrinking import removable, without
-from tassa.analysis.explore.signs import is_refused
-from tassa.analysis.explore.undoing import uncompensated
+from tassa.analysis.explore.signs import is_refused, path_of
+from tassa.analysis.explore.trials import Problem, Trial
 from tassa.analysis.generate.search import probe
 from tassa.analysis.probing.bench import Bench, Spent
 from tassa.analysis.probing.observations import Observation
 from tassa.analysis.probing.scenarios import Scenario
+from tassa.bpel.activities import ForEach
 from tassa.events.trace import ActivityRef
 from tassa.project.model import Project
 
 NO_FAULT = "no fault"
 #: The plainer a cause, the earlier.
-_PLAINNESS = (NO_FAULT, attempts.ORDER, attempts.INTERRUPTION, attempts.INVALID_INPUT, attempts.REPLACED)
+_PLAINNESS = (
+    NO_FAULT,
+    attempts.ORDER,
+    attempts.INTERRUPTION,
+    attempts.INVALID_INPUT,
+    attempts.INVALID_CALLBACK,
+    attempts.REPLACED,
+)
 
 
 class Explorer:
@@ -107,9 +115,9 @@ class _Search:
             if test := self._test(found):
                 causes = tuple(dict.fromkeys([_cause(found.start, found.attempt), *found.causes]))
                 problem = found.problem
-                yield Sighting(
-                    problem.kind, problem.at, causes, problem.reason, found.start.base.name, test, found.size
-                )
+                base, first = found.start.base.name, found.start.first
+                pair = first and Cell(first.call, PAIR, (problem.kind,), first.invoke)
+                yield Sighting(problem.kind, problem.at, causes, problem.reason, base, test, found.size, pair)
 
     def _singles(self, start: _Start, site: Site) -> Iterator[_Start]:
         """Yields the cases in which the process coped, as starts for a second fault."""
@@ -119,7 +127,8 @@ class _Search:
         is_seen = any(each.call.activity == site.ref for each in start.seen.asked)
         if not is_seen and slowed.seen.covered == start.seen.covered:
             start = _Start(start.base, start.scenario, slowed.seen, start.known)
-        for tried in (slowed, *(self._try(start, each) for each in site.faults(start.scenario, start.seen))):
+        faults = site.faults(start.scenario, start.seen, self.left_out)
+        for tried in (slowed, *(self._try(start, each) for each in faults)):
             if tried.known <= start.known and not tried.seen.is_broken:
                 yield tried
 
@@ -134,25 +143,34 @@ class _Search:
             for ref in _later_calls(start):
                 if (ref, start.first.fault) not in tried:
                     tried.add((ref, start.first.fault))
-                    for attempt in _second_faults(start, Site(self._bench, ref)):
+                    for attempt in _second_faults(start, Site(self._bench, ref), self.left_out):
                         self._try(start, attempt)
 
     def _inputs(self, starts: list[_Start]) -> None:
-        sound = [each for each in starts if each.seen.is_healthy and not is_refused(each.seen)]
+        composition = self._bench.project.composition
+        sound = [each for each in starts if each.seen.is_healthy and not is_refused(composition, each.seen)]
         self._paths = frozenset(path_of(each.seen) for each in sound)
         for start in sound or [each for each in starts if not each.seen.endless]:
-            for attempt in attempts.inputs(self._bench, start.scenario):
+            for attempt in attempts.inputs(self._bench, start.scenario, self.left_out):
                 self._try(start, attempt)
 
     def _orders(self, starts: list[_Start]) -> None:
         for start in starts:
             untouched = Attempt(start.scenario, start.base.name.partition(" #")[0], NO_FAULT, NO_FAULT)
-            self._note(start, untouched, start.seen, self._problems(Trial(self._bench, start.seen)))
-        for start in starts:
-            if parallel_parts(self._bench, start.seen):
-                start.again = self._again(start.base, start.scenario)
-                for attempt in attempts.orders(self._bench, start.scenario, start.seen):
-                    self._try(start, attempt)
+            self._note(start, untouched, start.seen, problems_in(Trial(self._bench, start.seen)))
+        for start in (each for one in starts for each in self._parallel(one)):
+            start.again = self._again(start.base, start.scenario)
+            for attempt in attempts.orders(self._bench, start.scenario, start.seen):
+                self._try(start, attempt)
+
+    def _parallel(self, start: _Start) -> Iterator[_Start]:
+        """The case, if it has branches to reorder; and the same with more rounds for a parallel `forEach`."""
+        parts = parallel_parts(self._bench, start.seen)
+        yield from [start] * bool(parts)
+        if any(isinstance(each, ForEach) for each in parts):
+            longer = attempts.with_longer_lists(self._bench, start.scenario)
+            if longer != start.scenario and (other := self._start(start.base, longer)).seen.is_healthy:
+                yield other
 
     def _again(self, base: Base, scenario: Scenario) -> Observation:
         order = scenario.keys.get("order") or scenario.keys.get("seed") or str(abs(self._bench.seed))
@@ -160,13 +178,13 @@ class _Search:
 
     def _start(self, base: Base, scenario: Scenario) -> _Start:
         seen = self._observe(base, scenario)
-        return _Start(base, scenario, seen, _keys(self._problems(Trial(self._bench, seen))))
+        return _Start(base, scenario, seen, _keys(problems_in(Trial(self._bench, seen))))
 
-    def _observe(self, base: Base, scenario: Scenario, later: int = 0) -> Observation:
+    def _observe(self, base: Base, scenario: Scenario, later: int = 0, *, watched: bool = False) -> Observation:
         """Each finding so far, and those of this case, must keep enough of the budget for their tests to be tried."""
         if self._bench.left <= 2 * len(self._found) + 2:
             raise Spent
-        return self._bench.run(probe(self._bench, scenario, base.rest), later=later)
+        return self._bench.run(probe(self._bench, scenario, base.rest), later=later, watched=watched)
 
     def _try(self, start: _Start, attempt: Attempt) -> _Start:
         seen, problems = self._judged(start, attempt)
@@ -178,13 +196,10 @@ class _Search:
         return _Start(start.base, attempt.scenario, seen, start.known | _keys(problems), attempt)
 
     def _judged(self, start: _Start, attempt: Attempt) -> tuple[Observation, list[Problem]]:
-        seen = self._observe(start.base, attempt.scenario)
+        seen = self._observe(start.base, attempt.scenario, watched=attempt.fault in (attempts.REPLACED, attempts.NOISE))
         trial = Trial(self._bench, seen, start.seen, attempt, self._paths)
         races = race_in(trial, start.again) if start.again and not seen.is_broken else ()
-        return seen, [each for each in (*self._problems(trial), *races) if (each.kind, each.at) not in start.known]
-
-    def _problems(self, trial: Trial) -> list[Problem]:
-        return [] if trial.seen.is_broken else [each for check in (*CHECKS, uncompensated) for each in check(trial)]
+        return seen, [each for each in (*problems_in(trial), *races) if each.key not in start.known]
 
     def _note(self, start: _Start, attempt: Attempt, seen: Observation, problems: list[Problem]) -> None:
         if attempt.invoke:
@@ -192,18 +207,18 @@ class _Search:
         # In a pair, what the second fault does alone is no news of the first, and belongs in the second's own cell.
         if start.first is None or attempt.invoke not in start.base.reaches:
             kinds = tuple(dict.fromkeys(each.kind for each in problems))
-            self.cells += [Cell(attempt.call, attempt.fault, kinds, attempt.invoke)] * (
-                attempt.fault != NO_FAULT or bool(kinds)
-            )
+            if kinds or attempt.fault != NO_FAULT:
+                self.cells.append(Cell(attempt.call, attempt.fault, kinds, attempt.invoke))
+        if start.first:
+            self.cells.append(Cell(start.first.call, PAIR, (), start.first.invoke))
         for problem in problems:
             new = _Seen(start, attempt, seen, problem)
-            old = self._found.setdefault((problem.kind, problem.at), new)
-            best = self._found[problem.kind, problem.at] = min(old, new, key=lambda each: each.size)
+            old = self._found.setdefault(problem.key, new)
+            best = self._found[problem.key] = min(old, new, key=lambda each: each.size)
             best.causes = old.causes | ({} if start.first else {attempt.text: None})
 
     def _shrink(self, found: _Seen, reserve: int) -> None:
         """A smaller case counts only if it is sound without the fault."""
-        key = found.problem.kind, found.problem.at
         if found.attempt.fault == NO_FAULT or found.start.first:
             return
         for path in list(removable(self._bench, found.start.scenario, found.attempt)):
@@ -214,7 +229,7 @@ class _Search:
             start.again = found.start.again and self._again(start.base, scenario)
             if start.known <= found.start.known and start.seen.result.verdict == found.start.seen.result.verdict:
                 seen, problems = self._judged(start, attempt)
-                for problem in [each for each in problems if (each.kind, each.at) == key][:1]:
+                for problem in [each for each in problems if each.key == found.problem.key][:1]:
                     found.start, found.attempt, found.seen, found.problem = start, attempt, seen, problem
 
     def _test(self, found: _Seen) -> Scenario | None:
@@ -229,17 +244,27 @@ class _Search:
             if not seen.until and (invoke := next((each for each in last if each.kind == "invoke"), None)):
                 scenario = Site(bench, invoke).waiting(scenario, "1s").scenario
                 seen = bench.run(probe(bench, scenario, found.start.base.rest))
-        test = shown_by(bench, scenario, seen, problem, _cause(found.start, found.attempt))
-        again = bench.run(test, saved_as=f"{problem.kind.replace('_', '-')}-{problem.at.label}")
+        cause, name = _cause(found.start, found.attempt), f"{problem.kind.replace('_', '-')}-{problem.at.label}"
+        if problem.leniently and bench.left > 2 * len(self._found):
+            lenient = problem._replace(expecting=problem.leniently)
+            test = self._seeded(shown_by(bench, scenario, seen, lenient, cause), seen)
+            if bench.run(test, saved_as=name, later=1).result.verdict == "fail":
+                problem = lenient
+        test = self._seeded(shown_by(bench, scenario, seen, problem, cause), seen)
+        again = bench.run(test, saved_as=name)
         if again.result.verdict != "fail" and not again.endless:
             self.left_out.append(f"the test for {problem.kind} at {problem.at.label} does not show it; check that test")
-        # Noise, replaced values and the order of branches all come from the seed.
+        return test
+
+    def _seeded(self, test: Scenario, seen: Observation) -> Scenario:
+        """Noise, replaced values and the order of branches all come from the seed."""
+        bench = self._bench
         is_seeded = any(step.keys() & {"noise", "replace"} for step in test.template) or parallel_parts(bench, seen)
         return test.put(("keys", "seed"), test.keys.get("seed", str(bench.seed))) if is_seeded else test
 
 
 def _keys(problems: Iterable[Problem]) -> set[tuple[Kind, ActivityRef]]:
-    return {(each.kind, each.at) for each in problems}
+    return {each.key for each in problems}
 
 
 def _is_waiting(start: _Start) -> bool:
@@ -254,13 +279,13 @@ def _later_calls(start: _Start) -> list[ActivityRef]:
     return [each for each in dict.fromkeys(later) if each != own]
 
 
-def _second_faults(start: _Start, site: Site) -> Iterator[Attempt]:
+def _second_faults(start: _Start, site: Site, left_out: list[str]) -> Iterator[Attempt]:
     """A wait changes only the timing, so of the faults at a call that is made anyway it needs just two."""
     yield site.waiting(start.scenario)
     if _is_waiting(start) and site.ref in start.base.reaches:
         yield site.interrupting(start.scenario)
     else:
-        yield from site.faults(start.scenario, start.seen)
+        yield from site.faults(start.scenario, start.seen, left_out)
 
 
 def _cause(start: _Start, attempt: Attempt) -> str:

@@ -4,12 +4,12 @@ import math
 
 from msgspec.structs import replace
 
-from tassa.analysis.explore.problems import Problem
 from tassa.analysis.explore.results import TITLES
+from tassa.analysis.explore.trials import Problem
 from tassa.analysis.generate.search import time_left
 from tassa.analysis.probing.bench import Bench
 from tassa.analysis.probing.observations import Observation
-from tassa.analysis.probing.scenarios import ANY_ANSWER, Scenario
+from tassa.analysis.probing.scenarios import ANY_ANSWER, Scenario, steps_in
 from tassa.contracts.fields import Data
 
 _ANSWERED: dict[str, Data] = {"one_of": [{"expect": {}}, {"expect_fault": "any"}]}
@@ -35,6 +35,7 @@ def shown_by(bench: Bench, scenario: Scenario, seen: Observation, problem: Probl
         scenario = scenario.put(
             path, step | (problem.expecting or {} if is_about else tolerance if target.operation.reply else {})
         )
+    scenario, steps = _with_awaits(bench, scenario, problem.steps)
     rest, timeout = _times(seen, problem)
     described = {
         "description": f"{TITLES[problem.kind].capitalize()} at {problem.at.label}, from {cause}: {problem.reason}"
@@ -43,11 +44,24 @@ def shown_by(bench: Bench, scenario: Scenario, seen: Observation, problem: Probl
     channels = {each for label in required for each in bench.played(label).channels}
     return replace(
         scenario,
-        steps=[*scenario.steps, *([{"wait": f"{rest}s"}] if rest else []), *problem.steps],
+        steps=[*scenario.steps, *([{"wait": f"{rest}s"}] if rest else []), *steps],
         mocks={label: rules for label, rules in scenario.mocks.items() if not bench.played(label).channels & channels},
         required=required,
         keys=described | scenario.keys | ({"timeout": f"{timeout}s"} if timeout else {}),
     )
+
+
+def _with_awaits(bench: Bench, scenario: Scenario, steps: tuple[Data, ...]) -> tuple[Scenario, list[Data]]:
+    """A message can be awaited only once, so an `await` that the case has already takes a new one's expectations."""
+    left = list(steps)
+    for path, step in steps_in(scenario.steps, ("steps",)):
+        channels = bench.played(step["await"]).channels if "await" in step else frozenset()
+        if same := next(
+            (one for one in left if "await" in one and bench.played(one["await"]).channels & channels), None
+        ):
+            left.remove(same)
+            scenario = scenario.put(path, same | step)
+    return scenario, left
 
 
 def _times(seen: Observation, problem: Problem) -> tuple[int, int | None]:

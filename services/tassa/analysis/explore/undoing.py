@@ -7,8 +7,8 @@ which is told by the operation's name.
 import re
 from collections.abc import Iterator
 
-from tassa.analysis.explore.problems import Problem, Trial
-from tassa.analysis.explore.signs import refuses
+from tassa.analysis.explore.signs import is_refused_anew
+from tassa.analysis.explore.trials import Problem, Trial
 from tassa.bpel.activities import Activity, Invoke, Scope
 from tassa.bpel.process import Process
 from tassa.events.trace import ActivityCompleted, ActivityRef, ActivityStarted, InstanceStarted, TraceEvent
@@ -69,13 +69,22 @@ def _left_standing(
     undoing = {each.ref for each in process.invokes if (each.partner, each.request.operation.name) in calls}
     if handler and handler.ref:
         if handler.ref not in later and undoing.isdisjoint(later):
-            wanted = {"assert": {"activity": handler.ref.label, "count": str(count), "process": process.name}}
+            wanted = {"assert": {"activity": _landmark(handler).label, "count": str(count), "process": process.name}}
             yield Problem("uncompensated", work.ref, f"{how}, and its compensation handler never runs", steps=(wanted,))
     elif undoing.isdisjoint(later):
         link, name = min(calls)
         reply = {"reply": "generated"} if trial.bench.played(f"{process.name}.{link}.{name}").operation.reply else {}
         reason = f"{how}, and nothing calls {link}.{name} to undo it"
         yield Problem("uncompensated", work.ref, reason, required={f"{process.name}.{link}.{name}": [reply]})
+
+
+def _landmark(handler: Activity) -> ActivityRef:
+    """One with a name that completes whenever the handler does. A line would not outlast the repair."""
+    assert handler.ref is not None
+    if handler.ref.name or handler.ref.kind not in ("sequence", "scope"):
+        return handler.ref
+    inner = [handler.body] if isinstance(handler, Scope) else handler.children
+    return next((ref for each in inner if each.ref and (ref := _landmark(each)).name), handler.ref)
 
 
 def _catches(activity: Activity) -> set[ActivityRef | None]:
@@ -88,13 +97,7 @@ def _failure(trial: Trial, instance: int, around: tuple[Scope, ...], later: list
         return f"the process {'dies' if state == 'faulted' else 'exits'} after it"
     if any(not _catches(each).isdisjoint(later) for each in around):
         return "a fault ends the scope around it"
-    earlier = trial.base.sent if trial.base else []
     is_struck = trial.attempt is not None and trial.attempt.invoke in later
-    for at, sent in enumerate(trial.seen.sent):
-        if (
-            is_struck
-            and sent.instance == instance
-            and refuses(sent, earlier[at].outcome if at < len(earlier) else None)
-        ):
-            return "the caller is then told that the process has failed"
+    if is_struck and trial.base and is_refused_anew(trial.composition, trial.seen, trial.base, instance):
+        return "the caller is then told that the process has failed"
     return ""

@@ -141,12 +141,12 @@ class Search:
         for decision in run.seen.decisions:
             for each in decision.compared:
                 other = "false" if each.holds else "true"
-                edges = ("edge", "past", "before") if each.comparison.operator in PAST and not self._gentle else ()
-                for side in (other, *edges):
+                edges = ("edge",) if self._gentle else ("edge", "past", "before")
+                for side in (other, *(edges if each.comparison.operator in PAST else ())):
                     goal = decision.condition, each.comparison, side
                     is_against = side == other and (each.holds != each.comparison.negated) == decision.holds
                     for_condition = is_against and (decision.condition, not decision.holds) not in self._states
-                    if for_condition or self._is_open(goal, run):
+                    if for_condition or self._is_open(goal, side, run):
                         yield from _until(goal, steer(run, decision, each, side))
 
     def _wander(self, run: Run) -> Strategy:
@@ -162,10 +162,11 @@ class Search:
     def _push(self, tier: int, strategy: Strategy, run: Run) -> None:
         heapq.heappush(self._queue, (tier, run.cost, next(self._count), strategy, run, None))
 
-    def _is_open(self, goal: Hashable, run: Run) -> bool:
-        return self._costs.get(goal, USELESS) > min(run.cost, USELESS - 1) and not (
-            self._gentle and self._is_complete()
-        )
+    def _is_open(self, goal: Hashable, side: str, run: Run) -> bool:
+        """A gentle search that has reached everything still tries the edges, where a case may fall between branches."""
+        if self._gentle and side != "edge" and self._is_complete():
+            return False
+        return self._costs.get(goal, USELESS) > min(run.cost, USELESS - 1)
 
     def _is_done(self, activity: Activity) -> bool:
         goal = ("completed", activity.ref) if hasattr(activity, "create_instance") else activity.ref

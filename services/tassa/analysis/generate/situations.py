@@ -49,7 +49,8 @@ def fail(run: Run, process: Process, done: Done) -> Strategy:
     for change in _failures(run, process):
         if all(map(done, handlers)):
             return
-        yield change
+        if (yield change).seen.endless:
+            yield change._replace(scenario=_only_once(run, change.scenario))
         if any(isinstance(each, Scope) and each.termination and not done(each.termination) for each in process.walk()):
             yield change._replace(scenario=_slowed(run, change.scenario, _BRIEF))
 
@@ -132,6 +133,14 @@ def _slowed(run: Run, scenario: Scenario, after: str) -> Scenario:
         if "fault" not in scenario.mocks[label][-1]:
             scenario = scenario.put(("mocks", label, -1, "after"), after)
     return scenario
+
+
+def _only_once(run: Run, failing: Scenario) -> Scenario:
+    """A process that tries again until it succeeds gets on only if the failure passes."""
+    for label, rules in run.scenario.mocks.items():
+        if failing.mocks[label] != rules:
+            return failing.put(("mocks", label), [failing.mocks[label][0] | {"times": "1"}, *rules])
+    return failing.put(("template", -1, "nth"), "1")
 
 
 def _failures(run: Run, process: Process) -> Iterator[Change]:

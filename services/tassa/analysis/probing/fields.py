@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Mapping
 from itertools import chain, zip_longest
+from random import Random
 from typing import NamedTuple, TypeVar
 
 from tassa.adapters.protocol import Shape
@@ -10,7 +11,7 @@ from tassa.analysis.probing.scenarios import GONE, literal, with_value
 from tassa.contracts.fields import TEXT, Data, Path, dotted, fields_of, is_xml
 from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.messages import Message
-from tassa.contracts.values import boundary_values, invalid_values
+from tassa.contracts.values import boundary_values, invalid_values, random_value
 from tassa.contracts.xsd.builtins import ANY_TYPE, SIMPLE
 from tassa.contracts.xsd.shapes import SimpleType, Type, text_type
 from tassa.errors import InputError
@@ -18,6 +19,7 @@ from tassa.errors import InputError
 _Item = TypeVar("_Item")
 
 _MOST_REPEATS = 50
+_A_FEW = 3
 
 
 class Field(NamedTuple):
@@ -57,6 +59,24 @@ def boundary_messages(shape: MessageShape, message: Data) -> Iterator[Variation]
 
 def invalid_messages(shape: MessageShape, message: Data) -> Iterator[Variation]:
     return _judged(shape, message, [_excesses(each, message) for each in fields_in(shape, message)], valid=False)
+
+
+def with_other_values(shape: MessageShape, message: Data, random: Random, within: Path = ()) -> Data:
+    """Each valid for its type. An expression stays, since it may be what correlates the message."""
+    for field in fields_in(shape, message):
+        if field.type and field.path[: len(within)] == within and "${" not in str(field.value):
+            message = with_value(message, field.path, literal(random_value(field.type, random, field.value)))
+    return message
+
+
+def with_more_items(shape: MessageShape, message: Data, random: Random) -> Data:
+    """Each list has a few items, which differ."""
+    for field in reversed(fields_in(shape, message)):
+        if isinstance(field.value, list) and len(field.value) < (count := min(field.most, _A_FEW)):
+            message = with_value(message, field.path, resized(field.value, count))
+            for position in range(len(field.value), count):
+                message = with_other_values(shape, message, random, (*field.path, position))
+    return message
 
 
 def in_turn(groups: list[Iterator[_Item]]) -> Iterator[_Item]:

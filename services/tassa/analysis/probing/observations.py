@@ -24,6 +24,11 @@ class Sent:
     seconds: float = 0.0
 
     @property
+    def label(self) -> str:
+        """As a `call` step names it."""
+        return f"{self.request.process}.{self.request.operation.name}"
+
+    @property
     def instance(self) -> int | None:
         return self.exchange.instance if self.exchange else None
 
@@ -42,13 +47,19 @@ class Asked:
     outcome: Outcome | None = None
     seconds: float = 0.0
 
+    @property
+    def label(self) -> str:
+        """As a mock or an `await` names it."""
+        return f"{self.call.process}.{self.call.link}.{self.call.operation.name}"
+
 
 @dataclass(eq=False)
 class Witnessed:
-    """`endless` means that the case was cut off at the limit on activities, at the time `until`."""
+    """`callbacks` are those of mocks. An `endless` case was cut off at the limit on activities, at the time `until`."""
 
     sent: list[Sent] = field(default_factory=list)
     asked: list[Asked] = field(default_factory=list)
+    callbacks: list[Request] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
     waits: dict[int, Sequence[Wait]] = field(default_factory=dict)
     endless: bool = False

@@ -27,3 +27,8 @@ def uses_in(root: Element) -> Uses:
         uses.reads.update(filter(None, map(element.get, ("inputVariable", "fromVariable"))))
         uses.writes.update(filter(None, map(element.get, ("outputVariable", "toVariable"))))
     return uses
+
+
+def validated_in(root: Element) -> set[str]:
+    """The variables that a `validate` activity names."""
+    return {name for each in root.iter("{*}validate") for name in each.get("variables", "").split()}

@@ -57,6 +57,8 @@ class _Session:
         sent = Sent(request)
         if request.sender is None and request.session is None:  # neither a process's call nor a mock's callback
             self._seen.sent.append(sent)
+        elif request.sender is None:
+            self._seen.callbacks.append(request)
         sent.exchange = self._session.send(request, _noting(sent, answer, self._session.scheduler))
         self._exchanges.append(sent.exchange)
         return sent.exchange
