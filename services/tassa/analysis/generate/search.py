@@ -15,16 +15,17 @@ from msgspec.structs import replace
 from tassa.analysis.generate import situations
 from tassa.analysis.generate.guessing import guess
 from tassa.analysis.generate.runs import PAST, UNHEALTHY, USELESS, Change, Run, Strategy
-from tassa.analysis.generate.seeds import is_provided, mocked, outside_mocks, stand_ins, starts_of, with_answers
+from tassa.analysis.generate.seeds import is_provided, mocked, not_run, outside_mocks, stand_in, starts_of, with_answers
 from tassa.analysis.generate.steering import steer
 from tassa.analysis.probing.bench import Bench, Spent
 from tassa.analysis.probing.observations import Observation
 from tassa.analysis.probing.scenarios import FOREVER, Scenario
 from tassa.analysis.starting.first_tests import draftings
 from tassa.analysis.starting.messages import Messages
-from tassa.bpel.activities import Activity, Interaction
+from tassa.bpel.activities import Activity, Assign, Interaction, Invoke
 from tassa.bpel.process import Process
-from tassa.events.trace import ActivityStarted, BranchTaken, InstanceEnded
+from tassa.contracts.fields import Data
+from tassa.events.trace import ActivityRef, ActivityStarted, BranchTaken, InstanceEnded
 
 _AIMED, _SITUATED, _FAILING, _GUESSED, _WANDERING = range(5)
 #: Guessing stops after this many cases in a row that reach nothing new.
@@ -42,10 +43,12 @@ class Search:
         self.kept: list[Run] = []
         self.first: list[Run] = []
         self.is_cut_short = False
+        #: The steps that pass over activities which failed in every case.
+        self.bypasses: dict[ActivityRef, Data] = {}
         self._bench = bench
         self._process = process
         self._gentle = gentle
-        self._template = [] if gentle else stand_ins(bench.project.composition, process)
+        self._template = [] if gentle else [self._stand_in(each) for each in not_run(process)]
         self._costs: dict[Hashable, int] = {}
         self._states: set[Hashable] = set()
         self._tried: dict[str, Run] = {}
@@ -61,7 +64,7 @@ class Search:
             with contextlib.suppress(Spent):
                 for start in starts or starts_of(self._process):
                     self._sow(start)
-                while self._queue and self._activities > 0:
+                while (self._queue or self._bypass()) and self._activities > 0:
                     self._advance()
             self.is_cut_short = self._bench.left <= 0 or self._activities <= 0
         finally:
@@ -88,6 +91,20 @@ class Search:
             self.first += [run] if number == 0 else []
             if not run.cost or run.seen.endless:
                 return
+
+    def _bypass(self) -> bool:
+        """With nothing else left to try, passes over an activity that always fails, to test what lies behind it."""
+        for each in () if self._gentle or self._is_complete() else self._process.walk():
+            is_open = isinstance(each, Assign | Invoke) and ("completed", each.ref) not in self._costs
+            runs = [one for one in self.kept if is_open and one.cost >= UNHEALTHY and each.ref in one.seen.covered]
+            if runs and each.ref and each.ref not in self.bypasses:
+                run, self.bypasses[each.ref] = min(runs, key=lambda one: one.cost), self._stand_in(each)
+                self._push(_AIMED, self._trying(Change(run.scenario.injecting(self.bypasses[each.ref]))), run)
+                return True
+        return False
+
+    def _stand_in(self, activity: Activity) -> Data:
+        return stand_in(self._bench.project.composition, self._process, activity)
 
     def _advance(self) -> None:
         tier, turns, _, strategy, parent, last = heapq.heappop(self._queue)

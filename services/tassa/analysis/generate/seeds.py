@@ -58,14 +58,13 @@ def with_answers(bench: Bench, scenario: Scenario, seen: Observation) -> Scenari
     return scenario
 
 
-def stand_ins(composition: Composition, process: Process) -> list[Data]:
-    """Steps that pass over what TASSA does not run, and leave generated values where it would have written."""
-    steps = []
-    for activity in not_run(process):
-        written = [each.name for each in process.scope.variables if each.name in uses_in(activity.element).writes]
-        values = {"assign": dict.fromkeys(written, GENERATED)} if written and not isinstance(activity, Invoke) else {}
-        steps.append({"isolate": selector(composition, process, activity), **values})
-    return steps
+def stand_in(composition: Composition, process: Process, activity: Activity) -> Data:
+    """A step that passes over the activity, and leaves generated values where it would have written."""
+    step = {"isolate": selector(composition, process, activity)}
+    if isinstance(activity, Invoke):
+        return step | ({"reply": GENERATED} if activity.request.operation.output else {})
+    written = [each.name for each in process.scope.variables if each.name in uses_in(activity.element).writes]
+    return step | ({"assign": dict.fromkeys(written, GENERATED)} if written else {})
 
 
 def not_run(process: Process) -> list[Activity]:

@@ -37,20 +37,21 @@ def suite_for(bench: Bench, process: Process, taken: set[str]) -> tuple[list[Gen
             chosen.append(each)
         is_spent = search.is_cut_short
     counts = Counter(each for _, _, seen in chosen for each in seen.covered)
-    tests, paths = [], dict[Hashable, str]()
+    tests, paths, broken = [], dict[Hashable, str](), dict[ActivityRef, None]()
     for run, test, seen in chosen:
         stem = paths.get(seen.covered) or f"{process.name}-{_landmark(run, seen, counts)}"
         is_first = seen.covered not in paths and stem not in paths.values()
         paths[seen.covered] = stem
-        tests.append(
-            _entry(
-                free_name(stem if is_first or not run.change.why else f"{stem}-{run.change.why}", taken),
-                run,
-                test,
-                seen,
-            )
-        )
-    return tests, list(_notes(process, search, bool(tests), is_spent))
+        name = free_name(stem if is_first or not run.change.why else f"{stem}-{run.change.why}", taken)
+        bypassed = [ref for ref, step in search.bypasses.items() if step in test.template]
+        tests.append(_entry(name, run, test, seen, bypassed))
+        broken |= dict.fromkeys(bypassed)
+    warnings = [
+        f"{each.place}: {each.label} failed in every case, which may be a defect; what lies behind it is reached only"
+        " by tests that pass over it"
+        for each in broken
+    ]
+    return tests, [*warnings, *_notes(process, search, bool(tests), is_spent)]
 
 
 def entry_text(name: str, test: dict[str, Data]) -> str:
@@ -82,11 +83,12 @@ def _landmark(run: Run, seen: Observation, counts: Counter[ActivityRef | BranchR
     return best.label if best and len(set(counts.values())) > 1 else seen.sent[0].request.operation.name
 
 
-def _entry(name: str, run: Run, test: Scenario, seen: Observation) -> GeneratedTest:
+def _entry(name: str, run: Run, test: Scenario, seen: Observation, bypassed: list[ActivityRef]) -> GeneratedTest:
     branches = list(dict.fromkeys(each.branch for each in seen.events(BranchTaken)))
     path = "; ".join([each.label for each in branches[:_MOST_BRANCHES]] + ["…"] * (len(branches) > _MOST_BRANCHES))
     remarks = [f"Takes {path}." if path else "Takes the one path that there is."]
     remarks += ["A message breaks its schema on purpose."] * run.change.invalid
+    remarks += [f"Passes over {each.label}, which fails in every case." for each in bypassed]
     died = [each for each in seen.ends.values() if each.fault]
     remarks += [f"The process dies of {local_name(each.fault or '')}, which may be a defect." for each in died[:1]]
     remarks += ["A call gets no reply, which may be a defect."] * (
