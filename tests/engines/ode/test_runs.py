@@ -66,6 +66,19 @@ def test_a_variant_does_the_same_on_both_engines(run, step, address):
     assert (case["verdict"], case["disagreement"]) == ("pass", None), case["reason"]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("utf-8-sig", "my bpel/Shöp (2).bpel"), ("utf-16", "p.bpel"), ("windows-1252", "P.BPEL")]
+)
+def test_files_run_as_people_save_them(ode_url, tmp_path, encoding, name):
+    declaration = f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?>'
+    texts = {name: replying(note("é€")), "Service.WSDL": ODE_WSDL}
+    files = {path: (declaration + text).replace("\n", "\r\n").encode(encoding) for path, text in texts.items()}
+    project = saved(tmp_path, "tests: {T: {steps: [{call: P.run, with: a, expect: é€}]}}", None, files)
+    (project / "t.wsdl").unlink()
+    result = tassa("run", project, "--engine", "ode", "--ode-url", ode_url)
+    assert result.exit_code == 0, result.output
+
+
 CALLED_BACK = replying(
     '<invoke name="tell" partnerLink="supplier" operation="tell" inputVariable="in"/>',
     '<receive partnerLink="supplier" operation="notify" variable="next"/>',

@@ -1,5 +1,7 @@
 """A variant as ODE gets it: marked, under names that no other deployment has, and calling nothing but our listener."""
 
+import codecs
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -78,7 +80,7 @@ def pack(variant: Composition, token: str, ode: str, listen: Listen) -> Package:
     """`ode` is the server's URL."""
     plain = package(variant)
     standalone = read_composition(Catalog(plain), variant.dialect.name)
-    files = {path: data for path, data in plain.items() if not path.lower().endswith(".bpel")}
+    files = {path: _readable(standalone.catalog, path) for path in plain if not path.lower().endswith(".bpel")}
     processes, skipped = {}, 0
     for number, (name, process) in enumerate(variant.processes.items()):
         namespace, descriptor = f"{namespace_for(token)}{number}", variant.descriptors[name]
@@ -87,13 +89,21 @@ def pack(variant: Composition, token: str, ode: str, listen: Listen) -> Package:
         _import_as(standalone.processes[name].root, draft.root)
         if not variant.dialect.parks_failures:
             _fault_on_failure(draft, descriptor)
-        marks, path = add_marks(draft), standalone.processes[name].path
+        # ODE knows a process by its suffix, in lower case.
+        marks, path = add_marks(draft), f"{posixpath.splitext(standalone.processes[name].path)[0]}.bpel"
         files[path], lines = markup.write(draft.root, skipped)
         processes[name] = PackedProcess(process, descriptor, namespace, marks, dict(enumerate(lines, skipped + 1)))
         skipped += len(lines)
     endpoints = tuple(endpoints_of(variant, standalone, token, ode, listen))
     namespaces = {name: each.namespace for name, each in processes.items()}
     return Package(token, files | wiring_files(variant, namespaces, endpoints), processes, endpoints)
+
+
+def _readable(catalog: Catalog, path: str) -> bytes:
+    """ODE does not read a WSDL in UTF-16."""
+    data = catalog.files[path]
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and path.lower().endswith((".wsdl", ".xsd"))
+    return serialize(catalog.document(path)).encode() if is_wide else data
 
 
 def _import_as(packaged: Element, root: Element) -> None:
