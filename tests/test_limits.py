@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from tassa import limits
-from tassa.engines.embedded.session import TooManyActivities
+from tassa.engines.protocol import TooManyActivities
 from tassa.errors import InputError
 from tassa.files import read_files, unzip, zipped
 from tassa.xml.parser import parse_message, parse_source

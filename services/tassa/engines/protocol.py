@@ -14,8 +14,13 @@ from tassa.bpel.declarations import Variable
 from tassa.contracts.messages import Answer, Message
 from tassa.contracts.wsdl import Operation
 from tassa.engines.scheduler import Scheduler
+from tassa.errors import ToolError
 from tassa.events.trace import ActivityRef, Emit, State
 from tassa.xml.parser import Element
+
+
+class TooManyActivities(ToolError):
+    """The process is probably in an endless loop."""
 
 
 class Peer(Struct, frozen=True):

@@ -12,7 +12,7 @@ SELECTOR = ("name", "partner", "operation", "line", "process")
 TABLE = ("file", "sheet")
 TEST = (
     *("description", "template", "from", "abstract", "known_defect", "data", "covers", "seed", "order"),
-    *("mocks", "setup", "steps", "teardown", *TIMES),
+    *("must_end", "mocks", "setup", "steps", "teardown", *TIMES),
 )
 SET = ("tests", "shared", "require", "description")
 REQUIREMENT = ("text", "kind", "parent")

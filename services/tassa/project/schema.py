@@ -83,6 +83,7 @@ _MEANINGS: Mapping[str, tuple[Schema, str]] = {
     "covers": (_TEXTS, "The requirements that this tests."),
     "seed": (_WHOLE, "In place of --seed."),
     "order": (_WHOLE, "The seed of the order of parallel branches."),
+    "must_end": (_FLAG, "At the limit on activities the case fails, where it would be an error."),
     "setup": (_STEPS, "Steps whose failure makes the case inconclusive."),
     "steps": (_STEPS, "What the test does, in order."),
     "teardown": (_STEPS, "Steps that run whatever came before."),

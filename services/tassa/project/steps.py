@@ -56,12 +56,16 @@ class Mock(Part, frozen=True, kw_only=True):
 
 
 class Expectation(Part, frozen=True, kw_only=True):
-    """`fault.written` may be `any` or `uncaught`. With `silence`, nothing may arrive by `latest`."""
+    """`fault.written` may be `any` or `uncaught`. With `silence`, nothing may arrive by `latest`.
+
+    With `naming`, the fault is known only in the case, and empty text stands for none.
+    """
 
     body: Pattern | None = None
     headers: Pattern | None = None
     xpaths: tuple[XPath, ...] = ()
     fault: NamedFault | None = None
+    naming: Value | None = None
     detail: Pattern | None = None
     allow_fault: bool = False
     earliest: Value | None = None
@@ -190,6 +194,7 @@ class Test(Part, frozen=True, kw_only=True):
     covers: tuple[str, ...]
     seed: int | None
     order: int | None = None
+    must_end: bool = False
     timeout: float
     partner_timeout: float
     mocks: tuple[Mock, ...]

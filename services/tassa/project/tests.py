@@ -95,6 +95,7 @@ class TestReader:
             covers=reading.covers(given.get("covers")),
             seed=given["seed"].integer() if "seed" in given else getattr(parent, "seed", None),
             order=given["order"].integer() if "order" in given else getattr(parent, "order", None),
+            must_end=given["must_end"].boolean() if "must_end" in given else getattr(parent, "must_end", False),
             mocks=mocks,
             required=tuple(each for each in own if each.rules),
             setup=setup,

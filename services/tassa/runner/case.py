@@ -13,6 +13,7 @@ from tassa.adapters.protocol import Incoming
 from tassa.bpel.composition import Composition
 from tassa.contracts.fields import Data
 from tassa.contracts.messages import Answer, Message
+from tassa.engines.protocol import Exchange, TooManyActivities
 from tassa.engines.scheduler import Action, Stop, Timer
 from tassa.errors import Place
 from tassa.events.results import Assertion, StepResult
@@ -58,7 +59,11 @@ class Case:
         self.first_event = len(stage.events)
         self.scene = Scene(self, test, {}, None if row is None else test.rows[row])
         self.mocks = Mocks(self)
-        self.struck = False
+        #: The invokes, as a `Detour` names them, whose injections were due, each with its `nth`.
+        self.struck: set[tuple[str, int | None]] = set()
+        self.unstruck: tuple[Place, ...] = ()
+        #: The one-way messages that its steps and mocks sent to processes.
+        self.posted: list[tuple[str, Exchange, Message]] = []
         self._ending: Ended | None = None
         self._expected_faults: set[int] = set()
         self._due: dict[Timer, tuple[float, Action]] = {}
@@ -155,6 +160,14 @@ class Case:
                 return f"{arrival.sender}, which waits for a later `await`; put the call and the await in `parallel`"
         return ""
 
+    def untaken(self) -> list[str]:
+        """A one-way message is accepted even if no instance ever receives it. Only the embedded engine can tell."""
+        return [
+            f"no instance has taken the message {label}, so check its correlation values: {message.as_text()[:500]}"
+            for label, exchange, message in self.posted
+            if exchange.instance is None and not self.runner.engine.real_time
+        ]
+
     @cached_property
     def _snapshots(self) -> Counter[str]:
         return Counter()
@@ -181,8 +194,11 @@ class Case:
                 problem = f"{described_end(self.stage.processes()[event.instance], event)}; no step expects that"
                 raise Ended("fail", problem, self.steps[-1].place, event.activity)
         self.mocks.check_used()
-        if self.casting.injects and not self.struck:
-            self.note(f"no fault of the template {self.test.template} struck, so the case says nothing about them")
+        for text in self.untaken()[:3]:
+            self.note(text)
+        self.unstruck = tuple(place for place, marks in self.casting.injects if self.struck.isdisjoint(marks))
+        for place in self.unstruck:
+            self.note(f"the fault injected at {place} never struck, so the case says nothing about it")
 
     def _drive(self, story: Story) -> None:
         with contextlib.suppress(StopIteration):
@@ -190,6 +206,8 @@ class Case:
             while True:
                 try:
                     stop = self._run_until(until)
+                except TooManyActivities as error:
+                    until = story.throw(Ended("fail" if self.test.must_end else "error", str(error)))
                 except ENDINGS as error:
                     until = story.throw(as_ending(error, None))
                 else:

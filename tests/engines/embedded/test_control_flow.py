@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tassa.engines.embedded.engine import EmbeddedEngine
-from tassa.engines.embedded.session import TooManyActivities
+from tassa.engines.protocol import TooManyActivities
 from tassa.errors import ToolError
 from tassa.events.trace import ActivitySkipped, BranchTaken
 from tests.engines.workbench import (

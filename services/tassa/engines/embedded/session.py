@@ -11,17 +11,13 @@ from tassa.engines.embedded.frames import Frame
 from tassa.engines.embedded.instance import Delivery, Instance
 from tassa.engines.embedded.program import Program
 from tassa.engines.embedded.routing import Router
-from tassa.engines.protocol import Partners, Request, VariableValue, Wait
+from tassa.engines.protocol import Partners, Request, TooManyActivities, VariableValue, Wait
 from tassa.engines.scheduler import Scheduler
-from tassa.errors import Place, ToolError
+from tassa.errors import Place
 from tassa.events.trace import Emit, State, VariableWritten
 from tassa.xml.nodes import serialize, text_of
 
 _UNCLAIMED_SECONDS = 3600
-
-
-class TooManyActivities(ToolError):
-    """The process is probably in an endless loop."""
 
 
 class Budget:
