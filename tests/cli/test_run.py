@@ -90,7 +90,11 @@ def test_a_zip_runs_like_its_folder(tmp_path):
 def test_bad_input_is_one_message_and_leaves_nothing_behind(project):
     (project / "p.bpel").write_text(BRANCHING.replace("<sequence>", "<sequense>", 1))
     result = tassa("run", project, "--format", "json")
-    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert (result.exit_code, set(json.loads(result.stdout)), result.stderr.count("\n")) == (
+        2,
+        {"error", "exit_status"},
+        1,
+    )
     assert result.stderr.startswith("error: p.bpel:")
     assert not (project / ".tassa").exists()
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
+from tassa.cli.documents import format_option, write_document
 from tassa.cli.progress import Progress
 from tassa.errors import InputError, Place
 from tassa.files import Files, read_files
@@ -19,7 +20,7 @@ _OPTIONS = (
     ),
     click.option("--jobs", type=click.IntRange(1), default=1, metavar="N", help="How many cores to use."),
     click.option("--dialect", metavar="NAME", help="standard, ode, oracle or openesb, in place of the project's."),
-    click.option("--format", "output", type=click.Choice(["console", "json"]), default="console", show_default=True),
+    format_option("console", "json"),
     click.option("--html", type=click.Path(path_type=Path, dir_okay=False), help="Write the results as one HTML page."),
 )
 
@@ -44,7 +45,10 @@ def in_pieces(work: Callable[[int], _Result], count: int, unit: str, jobs: int) 
 def show(result: object, lines: Iterable[str], output: str) -> None:
     import msgspec
 
-    click.echo(msgspec.json.format(msgspec.json.encode(result)) if output == "json" else "\n".join(lines))
+    if output == "json":
+        write_document([msgspec.json.format(msgspec.json.encode(result)), b"\n"])
+    else:
+        click.echo("\n".join(lines))
 
 
 def files_but(source: Path, out: Path | None, heading: str, *, force: bool) -> Files:

@@ -15,6 +15,7 @@ from types import TracebackType
 import click
 
 from tassa.cli import commands
+from tassa.cli.documents import write_error
 from tassa.errors import InputError, TassaError
 
 WRONG_INPUT = 2
@@ -56,8 +57,9 @@ class Commands(click.Group):
             super().invoke(ctx)
             sys.stdout.flush()
         except TassaError as error:
-            click.echo(f"error: {error}", err=True)
-            ctx.exit(WRONG_INPUT if isinstance(error, InputError) else COULD_NOT_RUN)
+            status = WRONG_INPUT if isinstance(error, InputError) else COULD_NOT_RUN
+            write_error(ctx, str(error), status)
+            ctx.exit(status)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             ctx.exit(INTERRUPTED)
@@ -66,7 +68,8 @@ class Commands(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(COULD_NOT_RUN)
         except OSError as error:
-            click.echo(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", err=True)
+            problem = f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}"
+            write_error(ctx, problem, COULD_NOT_RUN)
             ctx.exit(COULD_NOT_RUN)
 
 

@@ -1,7 +1,6 @@
 """One `tassa run`, from the project's files to the reports."""
 
 import gc
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from msgspec import structs
 
 from tassa.analysis.regression import History, Regression, read_history
 from tassa.cli.collecting import uncollected
+from tassa.cli.documents import write_document
 from tassa.cli.engines import EngineChoice, run_locally
 from tassa.cli.progress import Progress
 from tassa.errors import InputError
@@ -53,7 +53,7 @@ def carry_out(order: RunOrder) -> int:
     if order.output == "json":
         from tassa.reports.json import json_report
 
-        sys.stdout.buffer.writelines(json_report(run))
+        write_document(json_report(run))
     else:
         click.echo("\n".join(console.closing_lines(run)))
     if order.junit:

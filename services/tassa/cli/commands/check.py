@@ -4,11 +4,13 @@ from pathlib import Path
 
 import click
 
+from tassa.cli.documents import format_option
+
 
 @click.command("check", short_help="Find problems in processes and tests without running them.")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path(path_type=Path))
 @click.option("--dialect", metavar="NAME", help="standard, ode, oracle or openesb, in place of the project's.")
-@click.option("--format", "output", type=click.Choice(["console", "json", "sarif"]), default="console")
+@format_option("console", "json", "sarif")
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 def command(paths: tuple[Path, ...], dialect: str | None, output: str, strict: bool) -> None:
     """Check .bpel files, project folders or zips against the static rules of WS-BPEL 2.0 and for common traps. In a

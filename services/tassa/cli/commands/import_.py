@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from tassa.cli.documents import format_option
 from tassa.errors import InputError, Place
 
 
@@ -11,8 +12,8 @@ from tassa.errors import InputError, Place
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--out", type=click.Path(path_type=Path), required=True, metavar="DIR", help="The project's folder.")
 @click.option("--force", is_flag=True, help="Replace files in that folder that differ.")
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
-def command(file: Path, out: Path, force: bool, form: str) -> None:
+@format_option("text", "json")
+def command(file: Path, out: Path, force: bool, output: str) -> None:
     """Turn a BPELUnit suite or a SoapUI project into a project folder.
 
     FILE is a .bpts file among its process's files, a SoapUI project file, or a zip or folder that holds one. What
@@ -37,7 +38,7 @@ def command(file: Path, out: Path, force: bool, form: str) -> None:
             raise InputError("is there already; choose another folder, or add --force", Place(str(out / name)))
     for name, content in imported.files.items():
         write_file(out / name, content)
-    if form == "json":
+    if output == "json":
         click.echo(msgspec.json.encode({**msgspec.structs.asdict(imported), "files": sorted(imported.files)}))
         return
     for note in imported.notes:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from tassa.cli.documents import format_option, write_document
+
 _MOST_USERS = 2000
 _USERS_AT_A_RATE = 200
 _LONGEST_SECONDS = 86_400
@@ -45,7 +47,7 @@ def _rate(context: click.Context, parameter: click.Parameter, text: str | None) 
 @click.option("--seed", type=int, default=0, show_default=True, help="Each case takes the next one.")
 @click.option("--dialect", metavar="NAME", help="standard, ode, oracle or openesb, in place of the project's.")
 @click.option("--env", "environment", metavar="NAME", help="Use the addresses of this entry of `environments`.")
-@click.option("--format", "output", type=click.Choice(["console", "json"]), default="console", show_default=True)
+@format_option("console", "json")
 @click.option("--html", type=click.Path(path_type=Path, dir_okay=False), help="Write the figures and charts as a page.")
 def command(
     source: Path,
@@ -93,7 +95,10 @@ def command(
         with closing(LoadProgress(sys.stderr, duration)) as progress:
             driver.run(lambda: progress.show(driver.now, driver.samples))
         result = conclude_load(profile, driver.samples, planned.tests, planned.gates, driver.dropped, driver.now)
-    click.echo(msgspec.json.format(msgspec.json.encode(result)) if output == "json" else load_text(result))
+    if output == "json":
+        write_document([msgspec.json.format(msgspec.json.encode(result)), b"\n"])
+    else:
+        click.echo(load_text(result))
     if html:
         write_file(html, load_html(result).encode())
     raise click.exceptions.Exit(result.exit_status)

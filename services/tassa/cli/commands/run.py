@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from tassa.cli.collecting import uncollected
+from tassa.cli.documents import format_option
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
 
@@ -29,7 +30,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 @click.option("--watch", is_flag=True, help="Run again whenever a file of the project changes, until Ctrl-C.")
 @click.option("--accept", is_flag=True, help="Accept the replies as the snapshots of `expect_from: snapshot`.")
 @click.option("--min-coverage", metavar="PERCENT", help="Exit with 1 below this coverage of activities or branches.")
-@click.option("--format", "output", type=click.Choice(["console", "json"]), default="console", show_default=True)
+@format_option("console", "json")
 @click.option("--junit", type=_FILE, help="Write a JUnit XML report.")
 @click.option("--html", type=_FILE, help="Write the results as one HTML page.")
 @click.option("--remote", metavar="URL", help="Run on this platform, with the key in TASSA_API_KEY.")
