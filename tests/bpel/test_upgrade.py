@@ -133,3 +133,9 @@ def test_a_query_loses_its_root_step(query, relative):
 def test_only_plain_calls_are_rewritten(before, after):
     at = parse_source(f'<x xmlns:b="{bpel("")[1:-1]}" xmlns:other="urn:o"/>'.encode(), "x")
     assert upgrade_expression(before, at) == (after or before)
+
+
+@pytest.mark.parametrize(("variable", "dialect"), [("problem", "oracle"), ("in", "standard"), ("out", "standard")])
+def test_a_path_into_a_variable_that_nothing_fills_is_a_sign_of_oracle(variable, dialect):
+    copied = f'<assign><copy><from expression="1"/><to variable="{variable}" part="p" query="/*"/></copy></assign>'
+    assert Bench(old(copied), dialect=None).composition.dialect.name == dialect

@@ -56,6 +56,14 @@ def test_an_isolated_variant_runs_with_no_template_and_no_partner(project, tmp_p
     assert tassa("run", out).exit_code == 0
 
 
+@pytest.mark.parametrize("dialect", ["standard", "ode", "oracle", "openesb"])
+def test_a_variant_is_read_in_the_dialect_of_its_original(dialect, tmp_path):
+    out = transformed(tmp_path, "cut", PROJECTS["current"], "--dialect", dialect)
+    (out / "tassa.yaml").write_text(CALL)
+    assert json.loads(tassa("run", out, "--format", "json").stdout)["dialect"] == dialect
+    assert f"(dialect {dialect})" in tassa("check", out / "p.bpel").output
+
+
 def test_a_vendors_own_fault_message_is_written_as_a_wsdl(tmp_path):
     declared = (
         '<variable name="f" xmlns:v="http://schemas.oracle.com/bpel/extension" messageType="v:RuntimeFaultMessage"/>'

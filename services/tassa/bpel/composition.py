@@ -94,7 +94,7 @@ class Composition:
 def read_composition(catalog: Catalog, dialect: str | None = None) -> Composition:
     """Read every process of a project. Without a dialect, it is inferred from the files."""
     paths = process_paths(catalog)
-    chosen = dialect_named(dialect) if dialect else infer_dialect(map(catalog.document, paths), catalog.files)
+    chosen = dialect_named(dialect) if dialect else infer_dialect([*map(catalog.document, paths)], catalog.files)
     processes = {name: read_process(catalog, path, chosen, name) for path, name in _names(catalog, paths).items()}
     entries = read_descriptors(catalog)
     descriptors = {

@@ -7,6 +7,7 @@ from xml.sax.saxutils import escape, quoteattr
 from tassa.bpel.activities import Recovery
 from tassa.bpel.composition import Composition, Role
 from tassa.bpel.declarations import PartnerLink
+from tassa.bpel.dialects import dialect_mark
 from tassa.bpel.namespaces import ODE_DEPLOY, ODE_RECOVERY
 from tassa.bpel.process import Process
 from tassa.contracts.bindings import default_binding
@@ -42,7 +43,8 @@ class Deployment:
     def files(self) -> dict[str, bytes]:
         entries = "".join(map(self._entry, self._variant.processes.values()))
         files = {f"tassa-{local_name(wire[0])}.wsdl": _service(wire, each) for wire, each in self._generated.items()}
-        files["deploy.xml"] = f'<dd:deploy xmlns:dd="{ODE_DEPLOY}">\n{entries}</dd:deploy>\n'
+        mark = dialect_mark(self._variant.dialect)
+        files["deploy.xml"] = f'{mark}\n<dd:deploy xmlns:dd="{ODE_DEPLOY}">\n{entries}</dd:deploy>\n'
         return {path: (_DECLARATION + text).encode() for path, text in files.items()}
 
     def _partner(self, process: Process, link: PartnerLink, port_type: PortType) -> _Wire:

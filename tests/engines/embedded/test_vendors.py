@@ -23,7 +23,7 @@ def down(call, answer):
     ("dialect", "namespace", "fault", "kind", "part"),
     [
         ("oracle", ORACLE, "remoteFault", "RuntimeFaultMessage", "summary"),
-        ("openesb", f"{OPENESB}/ErrorHandling", "systemFault", "faultMessage", "faultMessage"),
+        ("openesb", f"{OPENESB}/ErrorHandling", "systemFault", "faultMessage", "fault"),
     ],
 )
 def test_the_engines_own_fault_message_needs_no_file_and_says_why_the_partner_failed(
