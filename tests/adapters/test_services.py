@@ -12,7 +12,6 @@ def test_a_port_gives_the_address_and_operations():
 @pytest.mark.parametrize(
     ("entry", "problem"),
     [
-        ({"wsdl": "shop.wsdl"}, "add `port_type` with one of Shop, Sums"),
         ({"wsdl": "shop.wsdl", "port": "p111"}, "did you mean 'p11'"),
         ({"wsdl": "shop.wsdl", "prot": "p11"}, "did you mean 'port'"),
         ({"wsdl": "shopp.wsdl"}, "did you mean 'shop.wsdl'"),

@@ -27,6 +27,10 @@ def ran(tmp_path_factory):
     [
         ("xpath: not(//g:error)", 0, "1 passed"),
         ("xpath: not(//status)", 3, "give it that prefix"),
+        ("xpath: not(//g:stauts)", 3, "did you mean 'status'?"),
+        ("xpath: count(//g:price) = 0", 0, "1 passed"),
+        ("xpath: count(//g:totalprice) = 0", 3, "did you mean 'totalPrice'?"),
+        ("xpath: not(//soap:Fault)", 0, "1 passed"),
         ("xpath: []", 2, "would always hold"),
         ("xpath: \"'//g:status = 1'\"", 2, "only a text"),
         ("xpath: '${1 == 2}'", 2, "only a text"),
@@ -81,7 +85,7 @@ def test_a_condition_of_a_process_holds_for_the_process_that_invokes_it(ran, con
 def test_a_case_says_that_its_fault_never_struck(ran, nth):
     template = f"{{steps: [{{inject: checkAvailabilityNorth, wait: 1s, nth: {nth}}}]}}"
     result = ran(f"{{template: {template}, steps: [{{{CALL}}}]}}")
-    assert (result.exit_code, "says nothing about them" in result.output) == (0, nth == 2)
+    assert (result.exit_code, "says nothing about it" in result.output) == (0, nth == 2)
 
 
 def test_a_sub_test_without_steps_is_refused(ran):

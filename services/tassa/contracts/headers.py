@@ -17,8 +17,8 @@ from tassa.xml.parser import Element
 
 def build_headers(schemas: Schemas, declared: Sequence[Part], value: Data) -> tuple[Element, ...]:
     """`declared` are the binding's header parts. Any global element, or `{namespace}name`, can be a header too."""
-    if is_xml(value):
-        return tuple(map(detached, parse_fragment(value).iterchildren("*")))
+    if texts := _xml_texts(value):
+        return tuple(detached(each) for text in texts for each in parse_fragment(text).iterchildren("*"))
     return tuple(
         detached(build_element(schemas, _declaration(schemas, declared, key) or _unknown(declared, key), *each))
         for key, item in _mapping(value).items()
@@ -35,7 +35,7 @@ def header_differences(
     schemas: Schemas, declared: Sequence[Part], expected: Data, headers: Sequence[Element]
 ) -> list[Difference]:
     """Only the headers that are named are checked, since the wire adds others, such as those of WS-Addressing."""
-    if is_xml(expected):
+    if _xml_texts(expected):
         return [each for wanted in build_headers(schemas, (), expected) for each in _whole(schemas, wanted, headers)]
     differences: list[Difference] = []
     for key, item in _mapping(expected).items():
@@ -61,6 +61,12 @@ def _whole(schemas: Schemas, wanted: Element, headers: Sequence[Element]) -> lis
     return min(attempts, key=len, default=[Difference(local_name(name), described(name), NOTHING)])
 
 
+def _xml_texts(value: Data) -> list[str]:
+    """Empty unless the value is XML text, or a list of such."""
+    texts = value if isinstance(value, list) else [value]
+    return texts if all(map(is_xml, texts)) else []
+
+
 def _mapping(value: Data) -> Mapping[str, Data]:
     if value and not isinstance(value, Mapping):
         raise FieldError("headers are a mapping by name, or XML text")
@@ -78,5 +84,6 @@ def _declaration(schemas: Schemas, declared: Sequence[Part], key: str) -> Elemen
 
 def _unknown(declared: Sequence[Part], key: str) -> ElementShape:
     known = [local_name(part.element or part.name) for part in declared]
-    nearest = f"{suggest(key, known)} Otherwise " if known else ""
-    raise FieldError(f"the contract has no header '{key}'; {nearest}write it as '{{namespace}}{key}' or as XML", (key,))
+    remedy = f"write it as '{{namespace}}{key}' or as XML"
+    remedy = f"{suggest(key, known)} (for any other, {remedy})" if known else remedy
+    raise FieldError(f"the contract has no header '{key}'; {remedy}", (key,))

@@ -82,6 +82,8 @@ class CaseResult(Struct, frozen=True, kw_only=True, gc=False):
     steps: tuple[StepResult, ...] = ()
     trace: tuple[TraceEvent, ...] = ()
     notes: tuple[str, ...] = ()
+    #: The injections of its template that never struck, where it passed.
+    unstruck: tuple[Place, ...] = ()
     template: str = "original"
     row: dict[str, str] | None = None
     engine: str = "embedded"

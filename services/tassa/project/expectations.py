@@ -19,7 +19,7 @@ _ABOUT_A_MESSAGE = ("expect", "expect_headers", "xpath", "validate")
 def read_expectation(node: Node, target: Target, shape: Shape | None, reading: Reading) -> Expectation:
     """`shape` is that of the message that is to arrive, and None after a one-way call."""
     given = node.mapping()
-    silence = "expect_timeout" in given and given["expect_timeout"].text().lower() not in ("false", "no")
+    silence = _is_silence(given)
     _refuse_contradictions(given, target, shape, silence)
     earliest, latest = _window(given.get("within"))
     if silence and given["expect_timeout"].text().lower() not in ("true", "yes"):
@@ -28,7 +28,11 @@ def read_expectation(node: Node, target: Target, shape: Shape | None, reading: R
                 "`expect_timeout` already gives the time; remove `within`, or write `expect_timeout: true`"
             )
         latest = given["expect_timeout"]
-    fault = _fault(given["expect_fault"], target, reading) if "expect_fault" in given else None
+    named = given.get("expect_fault")
+    naming = reading.value(named) if named and isinstance(named.value, str) and "${" in named.value else None
+    fault = named and (
+        NamedFault("", named.text(), None, None) if naming else expected_fault(named, target, reading.prefixes)
+    )
     detail = None
     if fault and fault.detail:
         detail = reading.pattern(fault.shape or undeclared_detail(fault.detail), fault.detail)
@@ -39,6 +43,7 @@ def read_expectation(node: Node, target: Target, shape: Shape | None, reading: R
         headers=reading.pattern(headed, given.get("expect_headers"), headers=True),
         xpaths=reading.xpaths(given.get("xpath")),
         fault=fault,
+        naming=naming,
         detail=detail,
         allow_fault="allow_fault" in given and given["allow_fault"].boolean(),
         earliest=earliest and reading.time(earliest),
@@ -52,11 +57,14 @@ def read_alternatives(node: Node, target: Target, shape: Shape | None, reading: 
     given = node.mapping()
     if "one_of" not in given:
         return ()
-    if beside := [key for key in keys.EXPECTATION if key in given and key not in ("within", "validate")]:
+    if beside := [key for key in ("expect_fault", "expect_timeout", "allow_fault") if key in given]:
         raise given[beside[0]].error(f"`{beside[0]}` stands beside `one_of`; move it into the alternatives")
     options = given["one_of"].items()
     if not options or not all(each.mapping(keys.EXPECTATION) for each in options):
         raise given["one_of"].error("`one_of` takes expectations such as `- expect: …`; `expect: {}` is any reply")
+    always = {key: given[key] for key in _ABOUT_A_MESSAGE if key in given}
+    for each in (option.mapping() for option in options):
+        _refuse_contradictions(always | each, target, shape, _is_silence(each))
     shared = {key: given[key] for key in ("within", "validate") if key in given}
     timed = [each.mapping().get("expect_timeout", Node("true", each.place)).text() != "true" for each in options]
     inherited = [{key: value for key, value in shared.items() if not (own and key == "within")} for own in timed]
@@ -102,6 +110,10 @@ def _refuse_contradictions(given: Mapping[str, Node], target: Target, shape: Sha
         raise given[checks[0]].error(f"{target.label} is one-way, so there is no reply to check; `await` its callback")
 
 
+def _is_silence(given: Mapping[str, Node]) -> bool:
+    return "expect_timeout" in given and given["expect_timeout"].text().lower() not in ("false", "no")
+
+
 def _window(node: Node | None) -> tuple[Node | None, Node | None]:
     if node is None or not isinstance(node.value, list):
         return None, node
@@ -113,7 +125,7 @@ def _window(node: Node | None) -> tuple[Node | None, Node | None]:
     return earliest, latest
 
 
-def _fault(node: Node, target: Target, reading: Reading) -> NamedFault:
+def expected_fault(node: Node, target: Target, prefixes: Mapping[str, str]) -> NamedFault:
     if node.value in (ANY_FAULT, UNCAUGHT):
         return NamedFault("", node.text(), None, None)
-    return read_fault(node, target.operation, reading.prefixes)
+    return read_fault(node, target.operation, prefixes)

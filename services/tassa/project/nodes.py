@@ -17,6 +17,7 @@ from tassa.files import Files, safe_path
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULL, _MERGE, _FILE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge", "!file"
+_DEPTH_IN_A_TEST = 3
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|s|sec|m|min|h|d)(?![a-z])\s*")
 _SECONDS = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
@@ -210,7 +211,9 @@ class _Converter:
         if isinstance(source, yaml.MappingNode):
             return Node(self._mapping(source, depth + 1), place, key)
         node = Node(None if source.tag == _NULL else source.value, place, key)
-        return Node(self._file(node), place, key) if source.tag == _FILE else node
+        # A test's `data` is a path already, and a workbook has no text to stand for.
+        is_table = key == "data" and depth == _DEPTH_IN_A_TEST
+        return Node(self._file(node), place, key) if source.tag == _FILE and not is_table else node
 
     def _mapping(self, source: yaml.MappingNode, depth: int) -> dict[str, Node]:
         merged: dict[str, Node] = {}

@@ -99,6 +99,9 @@ class NamedFault(Struct, frozen=True):
 def read_fault(node: Node, operation: ServiceOperation, prefixes: Mapping[str, str]) -> NamedFault:
     given = node.mapping(keys.FAULT) if isinstance(node.value, dict) else {"name": node}
     written = (given.get("name") or Node(None, node.place, "name")).text()
+    if "${" in written:
+        remedy = "write the name itself, and choose among rules with `when` or among steps with `if`"
+        raise node.error(f"${{…}} is not filled in here; {remedy}")
     prefix, colon, local = written.partition(":")
     with node.blamed():
         name, shape = operation.fault(qname(prefixes[prefix], local) if colon and prefix in prefixes else written)

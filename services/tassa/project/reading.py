@@ -53,7 +53,9 @@ class Reading:
     def xpaths(self, node: Node | None) -> tuple[XPath, ...]:
         if node and node.value == []:
             raise node.error(f"'{node.key}' is empty, and would always hold; give an expression, or remove it")
-        xpaths = tuple(XPath(each, self.prefixes) for each in (node.one_or_more() if node else ()))
+        xpaths = tuple(
+            XPath(each, self.prefixes, self.targets.element_names) for each in (node.one_or_more() if node else ())
+        )
         for xpath in xpaths:
             xpath.check_condition()
         self.expressions.extend(each for xpath in xpaths for each in xpath.expressions)

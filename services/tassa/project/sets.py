@@ -9,11 +9,12 @@ from tassa.events.results import Cover, Gate, Requirement
 from tassa.project import keys
 from tassa.project.nodes import Node
 from tassa.project.steps import Exchanging, Run, Test
+from tassa.project.tests import ORIGINAL
 
 MEASURES = ("pass_rate", "mean_ms", "median_ms", "min_ms", "max_ms", "p90_ms", "p95_ms", "p99_ms", "cases", "failed")
 PERCENTILE = re.compile(r"p([1-9][0-9]?|100)(?:_ms)?")
 
-_GATE = re.compile(r"(?:(.+)\.)?(\w+)\s*(==|!=|<=|>=|<|>)\s*([0-9]+(?:\.[0-9]+)?)\s*%?")
+_GATE = re.compile(r"(?:([^<=>]+)\.)?(\w+)\s*(==|!=|<=|>=|<|>)\s*([0-9]+(?:\.[0-9]+)?)\s*%?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +38,17 @@ def read_set(name: str, node: Node, tests: Mapping[str, Test]) -> TestSet:
     for each, test in zip(listed, members, strict=True):
         if test.abstract:
             raise each.error(f"{test.name} is abstract, and never runs alone; list a test that is `from` it")
-        if shared and test.template != members[0].template:
-            raise each.error(f"a shared set has one variant, but {test.name} and {members[0].name} differ in template")
+        if shared and test.template != members[0].template and not _only_carries_on(test):
+            problem = f"a shared set has one variant, but {test.name} and {members[0].name} differ in template"
+            raise each.error(f"{problem}; give them the same one")
     lines = given["require"].one_or_more() if "require" in given else []
     return TestSet(name, node, members, shared, tuple(_gate(each, name, members) for each in lines))
+
+
+def _only_carries_on(test: Test) -> bool:
+    """It names no template and starts no instance, so those of the tests before it decide about the variant."""
+    starts = any(isinstance(step, Exchanging) and step.target.starts for step in test.walk())
+    return test.template == ORIGINAL and not starts
 
 
 def read_requirements(nodes: Mapping[str, Node], tests: Mapping[str, Test]) -> tuple[Requirement, ...]:
@@ -81,7 +89,9 @@ def _requirement(name: str, nodes: Mapping[str, Node], covers: tuple[Cover, ...]
 
 def _gate(node: Node, name: str, members: tuple[Test, ...]) -> Gate:
     if not (match := _GATE.fullmatch(node.text())):
-        raise node.error(f"'{node.text()}' is no `require` line; write one such as 'TEST.pass_rate >= 90'")
+        raise node.error(
+            f"'{node.text()}' is no `require` line; write one comparison a line, such as 'TEST.pass_rate >= 90'"
+        )
     test, measure, operator, bound = match.groups()
     if test and test not in (names := [each.name for each in members]):
         raise node.error(f"the set {name} has no test '{test}'; {suggest(test, names)}")

@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import TypeAlias
 
 from tassa.adapters.protocol import Service, ServiceOperation
+from tassa.adapters.soap.ports import SoapPorts
 from tassa.adapters.soap.service import SoapService
 from tassa.bpel.composition import Composition, Role
 from tassa.contracts.wsdl import Operation
 from tassa.errors import suggest
+from tassa.project.element_names import ElementNames
 from tassa.project.nodes import Node
 from tassa.project.services import ServiceEntry
 from tassa.xml.nodes import local_name
@@ -29,20 +31,26 @@ class Target:
     process: str | None = None
     wsdl: Operation | None = None
     channels: frozenset[Channel] = frozenset()
+    #: A request may create an instance of the process.
+    starts: bool = False
 
 
 class Targets:
     def __init__(self, composition: Composition, services: Mapping[str, ServiceEntry]) -> None:
         self._composition = composition
         self._services = services
+        self.element_names = ElementNames(composition.catalog)
         self._soap: dict[tuple[str, str, Role], Service] = {}
 
     def called(self, node: Node) -> Target:
-        """PROCESS.OPERATION or SERVICE.OPERATION."""
-        owner, name = _split(node, node.text(), [*self._services, *self._composition.processes])
+        """PROCESS.OPERATION or SERVICE.OPERATION. Where that name is free, a process goes by its WSDL service's too."""
+        owners = [*self._services, *self._composition.processes]
+        if not node.text().startswith(tuple(f"{each}." for each in owners)):
+            owners += self._published
+        owner, name = _split(node, node.text(), owners)
         if owner in self._services:
             return self._of_service(node, owner, name)
-        return self.offered_by(node, owner, name)
+        return self.offered_by(node, owner if owner in self._composition.processes else self._published[owner], name)
 
     def offered_by(self, node: Node, process: str, name: str, link: str | None = None) -> Target:
         inbound = self._composition.processes[process].inbound
@@ -53,20 +61,26 @@ class Targets:
         starts = self._composition.processes[process].starts
         chosen = min(fitting, key=lambda each: (each.link.name != link, each not in starts))
         service = self.soap(process, chosen.link.name, "myRole")
-        return Target(f"{process}.{name}", service, service.operations[name], process=process, wsdl=chosen.operation)
+        label, operation = f"{process}.{name}", service.operations[name]
+        return Target(label, service, operation, process=process, wsdl=chosen.operation, starts=chosen in starts)
 
     def played(self, node: Node, text: str) -> Target:
-        """PARTNER-LINK.OPERATION or SERVICE.OPERATION. Where processes share a link's name, PROCESS.LINK picks one."""
-        owner, name = _split(node, text, [*self._services, *self._links])
+        """PARTNER-LINK.OPERATION or SERVICE.OPERATION. Where processes share a link's name, PROCESS.LINK picks one.
+
+        PROCESS.OPERATION is what other processes send to that one, or else what it sends itself, such as its callback.
+        """
+        owner, name = _split(node, text, [*self._services, *self._links, *(each for each, _ in self._partners)])
         if owner in self._services:
             return self._of_service(node, owner, name)
-        links = [each for each in self._links[owner] if name in self._operations(*each)]
+        named, own = self._links.get(owner, []), [each for each in dict.fromkeys(self._partners) if each[0] == owner]
+        links = [each for each in named if name in self._operations(*each)]
+        links = links or [each for each in own if name in self._operations(*each)]
         if not links:
-            known = {each for link in self._links[owner] for each in self._operations(*link)}
+            known = {each for link in (*named, *own) for each in self._operations(*link)}
             raise node.error(f"the partner {owner} has no operation '{name}'; {suggest(name, known)}")
         if len({self._operations(*each)[name].port_type for each in links}) > 1:
             choices = " or ".join(f"{process}.{link}.{name}" for process, link in links)
-            raise node.error(f"'{text}' is a different operation in several processes; write {choices}")
+            raise node.error(f"'{text}' stands for several different operations; write {choices}")
         service = self.soap(*links[0], "partnerRole")
         channels = frozenset((process, link, name) for process, link in links)
         return Target(
@@ -92,13 +106,14 @@ class Targets:
                 f"the service {owner} has no operation '{name}'; {suggest(name, entry.service.operations)}"
             )
         channels: set[Channel] = {(None, owner, name)}
-        if isinstance(entry.service, SoapService):
-            port_type = entry.service.port_type.name
+        service = entry.service.offering[name] if isinstance(entry.service, SoapPorts) else entry.service
+        if isinstance(service, SoapService):
+            port_type = service.port_type.name
             operations = ((link, self._operations(*link).get(name)) for link in self._partners)
             channels |= {(*link, name) for link, each in operations if each and each.port_type == port_type}
         with node.blamed():
             operation = entry.service.operations[name]
-        return Target(f"{owner}.{name}", entry.service, operation, entry, channels=frozenset(channels))
+        return Target(f"{owner}.{name}", service, operation, entry, channels=frozenset(channels))
 
     def _operations(self, process: str, link: str) -> Mapping[str, Operation]:
         declared = self._composition.link(process, link)
@@ -108,6 +123,16 @@ class Targets:
     def _partners(self) -> list[tuple[str, str]]:
         processes = self._composition.processes.items()
         return [(name, link.name) for name, each in processes for link in each.partner_links if link.partner_role]
+
+    @cached_property
+    def _published(self) -> dict[str, str]:
+        """The process behind each WSDL service that only one process offers."""
+        found: dict[str, set[str]] = {}
+        for name, process in self._composition.processes.items():
+            for link in (each for each in process.partner_links if each.my_role):
+                if port := self._composition.port(name, link.name, "myRole"):
+                    found.setdefault(local_name(port.service), set()).add(name)
+        return {service: min(names) for service, names in found.items() if service and len(names) == 1}
 
     @cached_property
     def _links(self) -> dict[str, list[tuple[str, str]]]:

@@ -9,6 +9,8 @@ from tassa.project.keys import DAMAGES, SELECTOR, TEMPLATE_STEPS
 from tassa.project.nodes import Node
 from tassa.templates.steps import Inject, Isolate, NamedFault, Selector, TemplateStep, Written
 
+_EXPRESSION = re.compile(r"(?<!\$)\$\{\s*(?:(?:row|request|env|secrets|services)\.|gen_)")
+
 
 def read_template_step(node: Node) -> TemplateStep:
     keys = node.mapping({*TEMPLATE_STEPS, *TEMPLATE_STEPS["isolate"], *TEMPLATE_STEPS["inject"]})
@@ -92,6 +94,8 @@ def _fault_name(node: Node) -> str:
 
 
 def _written(node: Node) -> Written:
+    if found := _EXPRESSION.search(str(node.data())):
+        raise node.error(f"a template is the same for every case, so {found[0]}…}} is not filled in; use a mock")
     return Written(node.data(), node.place, dict(_places(node, ())))
 
 

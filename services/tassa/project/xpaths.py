@@ -8,12 +8,13 @@ from typing import Any
 from lxml import etree
 
 from tassa.errors import InputError
+from tassa.project.element_names import ElementNames
 from tassa.project.expressions import HOLE, Expression
 from tassa.project.functions import Scope
 from tassa.project.nodes import Node
 from tassa.project.operators import Unanswerable, maybe_number, text
 from tassa.project.values import Value
-from tassa.xml.nodes import XSD, namespace_of, tag_of
+from tassa.xml.nodes import XSD, namespace_of, qname, tag_of
 from tassa.xml.parser import Element
 from tassa.xml.tokens import tokenize
 from tassa.xml.values import as_boolean, as_string
@@ -30,7 +31,7 @@ _OF_ABSENCE = {"not", "count", "empty"}
 
 
 class XPath:
-    def __init__(self, node: Node, prefixes: Mapping[str, str]) -> None:
+    def __init__(self, node: Node, prefixes: Mapping[str, str], declared: ElementNames | None = None) -> None:
         self.text = node.text()
         self.place = node.place
         self._prefixes = {"xs": XSD, **prefixes}
@@ -42,11 +43,18 @@ class XPath:
             if colon and token.kind in ("name", "function") and prefix not in (*self._prefixes, "*", "xml", "fn"):
                 raise node.error(f"the prefix '{prefix}' is unknown; declare it under `namespaces`")
         self._tokens = [token for token in tokens if token.text.strip()]
+        self._declared = declared
         self._unprefixed: set[str] = set()
+        self._prefixed: dict[str, str] = {}
         if any(token.kind == "function" and token.text in _OF_ABSENCE for token in tokens):
             pairs = pairwise(self._tokens)
-            names = (each.text for before, each in pairs if each.kind == "name" and before.text != "@")
+            names = [each.text for before, each in pairs if each.kind == "name" and before.text != "@"]
             self._unprefixed = {name for name in names if ":" not in name and name != "*"}
+            self._prefixed = {
+                name: qname(self._prefixes[prefix], local)
+                for name, (prefix, _, local) in ((name, name.partition(":")) for name in names)
+                if prefix in self._prefixes and local not in ("", "*")
+            }
         self._first: etree.XPath | None = None
         if all(token.text in _XPATH_1 for token in tokens if token.kind == "function"):
             try:
@@ -80,6 +88,7 @@ class XPath:
         if as_boolean(result := self.evaluate(context, scope, variables)) and result != "false":
             for name in self._unprefixed:
                 _refuse_missing_prefix(name, context, self.text)
+            self._refuse_mistyped(context)
             return ""
         if isinstance(result, list):
             return f"{self.text} selects nothing"
@@ -89,6 +98,12 @@ class XPath:
         found = left.evaluate(context, scope, variables)
         values = [f"'{as_string(each)[:200]}'" for each in (found[:5] if isinstance(found, list) else [found])]
         return f"{self.text} is false: {side} {'is ' + ', '.join(values) if values else 'selects nothing'}"
+
+    def _refuse_mistyped(self, context: Element) -> None:
+        for written, name in self._prefixed.items():
+            is_absent = next(context.getroottree().iter(name), None) is None
+            if is_absent and self._declared and (meant := self._declared.meant_by(name)):
+                raise Unanswerable(f"in {self.text}, no schema has the element '{written}'; did you mean {meant}?")
 
     def _left_side(self) -> str:
         """Of an expression that is one comparison."""

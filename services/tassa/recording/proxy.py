@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from msgspec.structs import replace
 
 from tassa.adapters.rest.service import RestService
+from tassa.adapters.soap.ports import SoapPorts
 from tassa.adapters.soap.service import SoapService
 from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, Tls, Transport, plain_response
 from tassa.contracts.fields import Data
@@ -37,6 +38,8 @@ class Proxy:
                 f"--proxy takes one of the project's `services`, not '{name}'; {suggest(name, project.services)}"
             )
         entry = project.services[name]
+        if isinstance(entry.service, SoapPorts):
+            raise entry.node.error(f"a proxy stands before one port, and {name} has several; give it a `port_type`")
         if not isinstance(entry.service, SoapService | RestService):
             raise entry.node.error(f"only SOAP and REST can be recorded by proxy; record a test of {name} instead")
         runner = Runner(project, EmbeddedEngine(), transport)

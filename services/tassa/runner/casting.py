@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from tassa.bpel.activities import Assign
 from tassa.bpel.composition import Composition
 from tassa.bpel.declarations import EndpointSpec
+from tassa.errors import Place
 from tassa.project.model import Conditions, Project
 from tassa.project.services import ServiceEntry
 from tassa.project.steps import AssertInstance, Await, Call, Mock, Run, Test
 from tassa.project.targets import Channel, Target
-from tassa.templates.steps import Inject
+from tassa.templates.steps import Inject, sites_of
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Casting:
     """`called` are the operations that its steps and callbacks call, and `played` the services that TASSA listens as.
 
     `alone` means that the test cannot tell its own requests from those for another case. `partners` are the links
-    that it may call for real.
+    that it may call for real. `injects` has each injection of its template, with what `Case.struck` may say of it.
     """
 
     called: tuple[Target, ...]
@@ -28,7 +29,7 @@ class Casting:
     partners: frozenset[str]
     live: bool
     uses_engine: bool
-    injects: bool
+    injects: tuple[tuple[Place, frozenset[tuple[str, int | None]]], ...]
     conditions: Mapping[Channel, Conditions]
 
 
@@ -60,7 +61,11 @@ def cast(project: Project, test: Test, variant: Composition) -> Casting:
         partners=partners,
         live=bool(played or partners or outside),
         uses_engine=uses_engine,
-        injects=bool(template and any(isinstance(step, Inject) for step in template.steps)),
+        injects=tuple(
+            (step.selector.place or test.place, frozenset(_marks(step, project.composition)))
+            for step in (template.steps if template else ())
+            if isinstance(step, Inject)
+        ),
         conditions=_by_channel(project),
     )
 
@@ -70,6 +75,11 @@ def is_stand_in(target: Target, mocks: tuple[Mock, ...]) -> bool:
     entry = target.entry
     channel = (None, entry.name, target.operation.name) if entry and not entry.listen else None
     return any(channel in mock.target.channels for mock in mocks)
+
+
+def _marks(step: Inject, original: Composition) -> Iterator[tuple[str, int | None]]:
+    for process, invoke in sites_of(step, original):
+        yield f"{process.name}.{invoke.ref.id if invoke.ref else 0}", step.nth
 
 
 def _by_channel(project: Project) -> dict[Channel, Conditions]:

@@ -96,6 +96,8 @@ def send(
 
     if target.process and target.wsdl and case.stage.session:
         record.exchange = case.stage.session.send(Request(target.process, None, target.wsdl, request), answer)
+        if target.wsdl.output is None:
+            case.posted.append((target.label, record.exchange, request))
     elif target.entry and is_stand_in(target, case.test.mocks):
         case.note(f"{target.label} was not called for real, since it has a mock")
         case.mocks.take(Arrival((None, target.entry.name, target.operation.name), request, [answer], scheduler.now))

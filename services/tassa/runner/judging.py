@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from tassa.contracts.messages import Accepted, Failure, Fault, Message
 from tassa.errors import Place
 from tassa.events.results import Assertion
-from tassa.project.expectations import ANY_FAULT, UNCAUGHT
+from tassa.project.expectations import ANY_FAULT, UNCAUGHT, expected_fault
+from tassa.project.nodes import Node
+from tassa.project.operators import text as as_text
 from tassa.project.payloads import NamedFault, Pattern
 from tassa.project.steps import Exchanging, Expectation
+from tassa.project.values import Value
 from tassa.runner.endings import Ended
 from tassa.runner.records import Record
 from tassa.runner.scenes import Scene
@@ -27,8 +32,11 @@ def limit_of(expectation: Expectation, scene: Scene) -> float:
 def judge(step: Exchanging, record: Record, scene: Scene, *, hung: bool) -> None:
     """Raises `Ended` unless the expectation, or one of the alternatives, holds."""
     case, attempts = scene.case, []
-    for option in step.alternatives or (step.expectation,):
+    for written in step.alternatives or (step.expectation,):
+        option = _with_fault_named(written, written.naming, record, scene) if written.naming else written
         checks = list(_checks(option, record, scene, hung))
+        if step.alternatives and all(each.passed for each in checks) and isinstance(record.arrived, Message | Fault):
+            checks += _content(replace(step.expectation, validate=False), record.arrived, record, scene)
         if all(each.passed for each in checks):
             case.asserts += checks
             if (option.fault or option.allow_fault) and isinstance(record.outcome, Fault) and record.outcome.uncaught:
@@ -54,6 +62,12 @@ def compared(text: str, place: Place, differences: list[Difference]) -> Assertio
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.3g}ms" if 0 < seconds < 1 else f"{round(seconds, 2):g}s"
+
+
+def _with_fault_named(option: Expectation, naming: Value, record: Record, scene: Scene) -> Expectation:
+    name = "" if (value := naming.value(scene)) is None else as_text(value).strip()
+    named = Node(name, naming.node.place)
+    return replace(option, fault=expected_fault(named, record.target, scene.case.project.prefixes) if name else None)
 
 
 def _checks(option: Expectation, record: Record, scene: Scene, hung: bool) -> Iterator[Assertion]:
@@ -156,8 +170,8 @@ def _explained(problem: str, record: Record, scene: Scene) -> Ended:
             why, activity = described_end(stage.processes()[ended.instance], ended), ended.activity
         else:
             activity = stage.last_sender(record.about)
-    if arrived is None and (hint := scene.case.unclaimed(record)):
-        why = "; ".join(filter(None, [why, hint]))
+    if arrived is None:
+        why = "; ".join(filter(None, [why, scene.case.unclaimed(record), *scene.case.untaken()[:3]]))
     down = isinstance(arrived, Failure) and arrived.kind == "unreachable"
     down = down or (isinstance(arrived, Fault) and arrived.uncaught and arrived.name in _OF_A_GATEWAY)
     return Ended(

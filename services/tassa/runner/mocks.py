@@ -179,4 +179,5 @@ class Mocks:
             )
         elif case.stage.session and target.process and target.wsdl:
             process, session = (arrival.call.process, arrival.call.session) if arrival.call else (target.process, None)
-            case.stage.session.send(Request(process, None, target.wsdl, message, session), answered)
+            exchange = case.stage.session.send(Request(process, None, target.wsdl, message, session), answered)
+            case.posted.append((target.label, exchange, message))

@@ -39,7 +39,7 @@ class View(Fields, Heard):
 
     def field(self, name: str) -> Data:
         try:
-            return field_of(self.whole(), name, self.label)
+            return field_of(self._data, name, self.label)
         except Absent:
             if name == "headers" and self.message:
                 return (self.shape or self.target.operation.request).header_data(self.message, typed=True)
@@ -49,7 +49,9 @@ class View(Fields, Heard):
         _check_field([self.shape], path)
 
     def whole(self) -> Data:
-        return self._data
+        """A REST answer that is a list or a plain value stands for itself."""
+        body = None if self.is_request else getattr(self.message, "body", None)
+        return body.value if body and not isinstance(body.value, dict) else self._data
 
     @cached_property
     def body(self) -> Element:

@@ -188,6 +188,7 @@ class Runner:
             steps=tuple(steps),
             trace=trace,
             notes=tuple(case.notes) if case else (),
+            unstruck=case.unstruck if case else (),
             template=test.template,
             row=case.scene.names["row"].shown() if case and slot.row is not None else None,
             engine=self.engine.name,

@@ -26,14 +26,17 @@ class Wire:
         self._resolving: set[ServiceEntry] = set()
         self.flying = 0
 
-    def url_of(self, entry: ServiceEntry, scene: Scene, *, played_first: bool = False) -> str:
+    def url_of(
+        self, entry: ServiceEntry, scene: Scene, port: Service | None = None, *, played_first: bool = False
+    ) -> str:
+        """`port` is the part of the service that is meant, where its contract gives several addresses."""
         if entry in self._resolving:
             raise entry.node.error(f"the address of {entry.name} needs itself; break the circle")
         self._resolving.add(entry)
         try:
             if entry.listen and (played_first or not entry.url):
                 return self._case.runner.listeners.url(entry, int(number(entry.listen.value(scene))))
-            if url := entry.url.text(scene) if entry.url else entry.service.address:
+            if url := entry.url.text(scene) if entry.url else (port or entry.service).address:
                 return url
         finally:
             self._resolving.discard(entry)
@@ -58,7 +61,7 @@ class Wire:
         for secret in (pems.get("key"), pems.get("password")):
             self._case.secrets.add(secret or "")
         to = Destination(
-            address=(answers and answers.reply_to) or self.url_of(entry, scene),
+            address=(answers and answers.reply_to) or self.url_of(entry, scene, target.service),
             timeout=timeout,
             auth=entry.auth and entry.auth.value(scene),
             tls=Tls(**pems) if pems else None,

@@ -33,8 +33,8 @@ class Detours:
     def __init__(self, variant: Composition, later: Later) -> None:
         self._variant = variant
         self._later = later
-        #: Whether an injected fault has been due.
-        self.struck = False
+        #: Each `Detour.invoke` at which an injected fault has been due, with that fault's `nth`.
+        self.struck: set[tuple[str, int | None]] = set()
 
     def take(
         self,
@@ -67,7 +67,7 @@ class Detours:
                 forward(None, request, lambda outcome: None)
 
         if due := detour.due:
-            self.struck = True
+            self.struck.update((detour.invoke, each.nth) for each in due)
             shape = shape_struck(operation, self._variant.processes[process].contracts.schemas)
             Interception(due, detour.random(), shape, detour.one_way, self._later).call(message, onwards, answer)
         else:

@@ -1,8 +1,10 @@
 """Which port of a WSDL file an entry of `services` means."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from tassa.adapters.soap.addressing import ADDRESSING, WSA
+from tassa.adapters.soap.ports import SoapPorts
 from tassa.adapters.soap.service import SoapService
 from tassa.contracts.catalog import Catalog, Contracts
 from tassa.contracts.fields import Data, FieldError, scalar_text
@@ -13,8 +15,8 @@ from tassa.xml.nodes import local_name
 _ADDRESSING = {"true": WSA, "false": None, **ADDRESSING}
 
 
-def open_soap(catalog: Catalog, path: str, options: Mapping[str, Data]) -> SoapService:
-    """What the options leave must be one port type. Of its ports, the first SOAP one is taken."""
+def open_soap(catalog: Catalog, path: str, options: Mapping[str, Data]) -> SoapService | SoapPorts:
+    """The port types that the options leave, each with the first of its SOAP ports."""
     chosen = {key: scalar_text(value, (key,)) for key, value in options.items()}
     contracts = catalog.contracts([path])
     ports = _ports(contracts)
@@ -23,13 +25,17 @@ def open_soap(catalog: Catalog, path: str, options: Mapping[str, Data]) -> SoapS
         if key in chosen and chosen[key] not in names:
             raise FieldError(f"{path} has no SOAP {key} '{chosen[key]}'; {suggest(chosen[key], names)}", (key,))
         ports = [port for port, name in zip(ports, names, strict=True) if chosen.get(key, name) == name]
-    port_type = _port_type(contracts, path, ports, chosen.get("port_type"))
-    if contracts.problems and not port_type.operations:
+    port_types = _port_types(contracts, path, ports, chosen.get("port_type"))
+    if contracts.problems and not any(each.operations for each in port_types):
         raise contracts.problems[0]
     if (addressing := chosen.get("addressing", "false")) not in _ADDRESSING:
         raise FieldError(f"`addressing` is one of {', '.join(_ADDRESSING)}", ("addressing",))
-    port = next((port for port in ports if port.binding.port_type == port_type.name), None)
-    return SoapService(contracts, port_type, port, catalog=catalog, addressing=_ADDRESSING[addressing])
+    firsts = {port.binding.port_type: port for port in reversed(ports)}
+    services = [
+        SoapService(contracts, each, firsts.get(each.name), catalog=catalog, addressing=_ADDRESSING[addressing])
+        for each in port_types
+    ]
+    return services[0] if len(services) == 1 else SoapPorts(services)
 
 
 def _ports(contracts: Contracts) -> list[Port]:
@@ -43,11 +49,11 @@ def _ports(contracts: Contracts) -> list[Port]:
     return [port for port in (*contracts.ports, *bare) if port.binding.protocol != "http"]
 
 
-def _port_type(contracts: Contracts, path: str, ports: list[Port], name: str | None) -> PortType:
+def _port_types(contracts: Contracts, path: str, ports: list[Port], name: str | None) -> list[PortType]:
     offered = list(contracts.port_types.values())
     if name is not None:
         if named := [each for each in offered if name in (each.name, local_name(each.name))]:
-            return named[0]
+            return named[:1]
         remedy = suggest(name, [local_name(each.name) for each in offered])
         raise FieldError(f"{path} has no port type '{name}'; {remedy}", ("port_type",))
     own = [port for port in ports if port.place.file == path] or ports
@@ -55,7 +61,10 @@ def _port_type(contracts: Contracts, path: str, ports: list[Port], name: str | N
     candidates = bound or [each for each in offered if each.place.file == path] or offered
     if not candidates:
         raise next(iter(contracts.problems), FieldError(f"{path} declares no port type; name a WSDL file", ("wsdl",)))
-    if len(candidates) > 1:
+    counts = Counter(operation for each in candidates for operation in each.operations)
+    if twice := next((operation for operation, count in counts.items() if count > 1), None):
         names = ", ".join(local_name(each.name) for each in candidates)
-        raise FieldError(f"{path} has several port types; add `port_type` with one of {names}", ("wsdl",))
-    return candidates[0]
+        raise FieldError(
+            f"{path} has several port types with '{twice}'; add `port_type` with one of {names}", ("wsdl",)
+        )
+    return candidates

@@ -46,6 +46,13 @@ class Layout:
             return not body and not self._in_body
         return any(self._holds(part, body[0]) for part in self._in_body)
 
+    @property
+    def opening(self) -> str:
+        """What a Body of this message begins with, in words."""
+        if self.wrapper is not None:
+            return f"<{self.wrapper}>"
+        return described(self._in_body[0].element or self._in_body[0].name) if self._in_body else "an empty Body"
+
     def has_as_many(self, body: Sequence[Element]) -> bool:
         return len(body) == (len(self._in_body) if self.wrapper is None else 1)
 

@@ -98,9 +98,8 @@ class SoapService:
         fitting = [each for each in self.operations.values() if each.input.starts(envelope.body)]
         if not fitting:
             found = described(tag_of(envelope.body[0])) if envelope.body else "an empty Body"
-            raise InputError(
-                f"no operation of {local_name(self.port_type.name)} takes {found}; it has {', '.join(self.operations)}"
-            )
+            offered = ", ".join(f"{name} takes {each.input.opening}" for name, each in self.operations.items())
+            raise InputError(f"no operation of {local_name(self.port_type.name)} takes {found}; {offered}")
         stated = request.headers.get("soapaction", "").strip('"'), media_parameter(request.headers, "action")
         actions = {*stated, peer.action} - {"", None}
         chosen = min(

@@ -20,6 +20,7 @@ from tassa.xml.parser import parse_message
 
 STATUS = "status"
 
+_NO_CONTENT = 204
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _MEDIA_TYPES = {"json": JSON, "xml": "application/xml"}
 
@@ -41,12 +42,15 @@ class RestShape:
         payloads = successes.values() or [self.payload]
         self.body_schema = any_of([schema for payload in payloads for schema in payload.contents.values()])
         self._has_body = any(payload.contents for payload in payloads)
+        # A response that has only a `description` says nothing about its body, and many such responses have one.
+        unsaid = status is not None and not self._has_body and self.status != _NO_CONTENT
+        self._is_open = unsaid or not operation.declared
 
     @cached_property
     def schema(self) -> Schema:
         """Of the mapping: the parameters and the body's fields together."""
         is_object = self._has_body and "object" in (types_of(self.body_schema) or {"object"})
-        others = others_of(self.body_schema) if is_object else None if self.operation.declared else {}
+        others = others_of(self.body_schema) if is_object else {} if self._is_open else None
         properties = {BODY: self.body_schema} if self._has_body else {}
         properties |= {name: each.schema for name, each in self.parameters.items()}
         properties |= properties_of(self.body_schema)

@@ -161,7 +161,7 @@ class ShapeReader:
             group = self._global(Key("group", reference or ""), lambda *at: Group("sequence", (*self._particles(*at),)))
             return group or ANY_TYPE.content
         if reference is None:
-            return self._element(_local_declaration_name(node, source, "elementFormDefault"), node, source)
+            return self._element(local_declaration_name(node, source, "elementFormDefault"), node, source)
         head = self.element(reference) or ElementShape(reference, lambda: undefined(reference))
         members = [head, *filter(None, map(self.element, self._members.get(reference, ())))]
         usable = [member for member in members if not member.abstract] or [head]
@@ -184,7 +184,7 @@ class ShapeReader:
 
     def _attribute(self, node: Element, source: Source) -> AttributeShape:
         reference = source.reference(node, "ref")
-        name = reference or _local_declaration_name(node, source, "attributeFormDefault")
+        name = reference or local_declaration_name(node, source, "attributeFormDefault")
         declared, declaring = self._definitions.named.get(Key("attribute", reference or ""), (node, source))
         fixed, default = (node.get(each, declared.get(each)) for each in ("fixed", "default"))
         required = node.get("use", "").strip() == "required"
@@ -217,7 +217,7 @@ def _alternatives(member: SimpleType) -> tuple[SimpleType, ...]:
     return member.members if member.members and member.facets == Facets(white_space="preserve") else (member,)
 
 
-def _local_declaration_name(node: Element, source: Source, default: str) -> str:
+def local_declaration_name(node: Element, source: Source, default: str) -> str:
     qualified = node.get("form", source.root.get(default, "")).strip() == "qualified"
     return source.name_of(node) if qualified else local_name(source.name_of(node))
 

@@ -1,15 +1,16 @@
 """All the schemas of some contracts, as one."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tassa.contracts.definitions import Definitions, Key
 from tassa.contracts.wsdl import Part
 from tassa.contracts.xsd.builtins import ANY_TYPE, undefined
-from tassa.contracts.xsd.reader import ShapeReader
+from tassa.contracts.xsd.reader import ShapeReader, local_declaration_name
 from tassa.contracts.xsd.shapes import ElementShape, SimpleType, Type
 from tassa.xml.compare import XSI_TYPE
-from tassa.xml.nodes import resolve
+from tassa.xml.nodes import XSD, qname, resolve
 from tassa.xml.parser import Element
 
 if TYPE_CHECKING:
@@ -30,6 +31,13 @@ class Schemas:
     def type_names(self) -> tuple[str, ...]:
         """Without the built-in types."""
         return tuple(name for name, _ in self._definitions.of_kind("type"))
+
+    def all_element_names(self) -> Iterator[str]:
+        """Of the global elements, and of those declared within a type or a group."""
+        yield from self.element_names
+        for node, source in self._definitions.named.values():
+            for local in node.iterfind(f".//{qname(XSD, 'element')}[@name]"):
+                yield local_declaration_name(local, source, "elementFormDefault")
 
     def element(self, name: str) -> ElementShape | None:
         """A global element."""
