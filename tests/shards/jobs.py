@@ -1,5 +1,6 @@
 """Jobs for the tests of the child, which imports them by name."""
 
+import importlib
 import os
 import queue
 import socket
@@ -21,6 +22,10 @@ def process_id() -> int:
 
 def environment() -> dict[str, str]:
     return dict(os.environ)
+
+
+def imported(names) -> list[str]:
+    return [importlib.import_module(name).__name__ for name in names]
 
 
 def refuse() -> None:

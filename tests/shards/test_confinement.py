@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 from functools import partial
 from pathlib import Path
@@ -6,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import tassa
 from tassa.adapters.transport import HttpRequest, HttpResponse
 from tassa.contracts.messages import Failure
 from tassa.errors import InputError, Place, ToolError
@@ -31,6 +33,14 @@ def test_the_child_has_the_limits_and_nothing_else_of_the_environment(monkeypatc
         (environment,) = job.items()
     assert environment["TASSA_MAX_ACTIVITIES"] == "5"
     assert {name for name in environment if not name.startswith(("TASSA_MAX_", "LC_", "__CF"))} == {"TZ"}
+
+
+def test_a_library_that_is_imported_only_when_needed_can_be_imported_in_a_child():
+    sources = (path.read_text() for path in Path(tassa.__file__).parent.rglob("*.py") if "cli" not in path.parts[-3:])
+    late = {name for text in sources for name in re.findall(r"^ +(?:import|from(?= \S+ import)) ([\w.]+)", text, re.M)}
+    libraries = sorted(name for name in late if not name.startswith("tassa"))
+    assert "openpyxl" in libraries
+    assert confined(jobs.imported, libraries) == libraries
 
 
 def test_bad_input_keeps_its_place():

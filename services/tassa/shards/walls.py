@@ -1,6 +1,7 @@
 """What a child may not do. The parsers already refuse files and addresses; these hold if one of them has a hole."""
 
 import ipaddress
+import mimetypes
 import os
 import resource
 import signal
@@ -27,6 +28,7 @@ def raise_walls(loopback: bool) -> None:
     # The parent keeps the time. This is for a child whose parent and zygote were both killed.
     signal.alarm(limits.SHARD_SECONDS.value + _GRACE_SECONDS)
     sys.dont_write_bytecode = True
+    mimetypes.knownfiles.clear()  # the host's own tables, which openpyxl would have read as it is imported
     sys.addaudithook(_auditor(loopback))
 
 
