@@ -23,7 +23,6 @@ from tassa.runner.planning import Selection
 KEY_SETTING = "TASSA_API_KEY"
 PAUSES = (0.5, 1, 2, 4, 8, 15, 30)
 _FOUND_BY_NAME = {".bpel", ".wsdl", ".xsd", ".yaml", ".yml"}
-_TEMPORARY = {429, 502, 503, 504}
 
 T = TypeVar("T")
 
@@ -169,8 +168,17 @@ class _Platform:
                     raise ToolError(f"cannot reach {self._url} ({error}); check that it is running") from None
             else:
                 self._reached = True
-                if pause is None or response.status_code not in _TEMPORARY:
+                if pause is None or not _may_pass(response):
                     return response
                 if (asked := response.headers.get("Retry-After", "")).isdecimal():
                     pause = min(int(asked), 120)
             time.sleep(pause)
+
+
+def _may_pass(response: httpx.Response) -> bool:
+    match response.status_code:
+        case 500:  # as while the platform's database restarts
+            return response.request.method == "GET"
+        case 503:  # a proxy's. The platform's own is JSON, and means that the job met a cap, as it would again
+            return "json" not in response.headers.get("content-type", "")
+    return response.status_code in (429, 502, 504)

@@ -1,9 +1,12 @@
 import json
 import shutil
 
+import httpx
+import openpyxl
 import pytest
 from click.testing import CliRunner
 
+from tassa.cli import remote
 from tassa.cli.main import main
 from tests.platform.greeter import FILES, YAML
 from tests.platform.served import GRAPES
@@ -25,11 +28,11 @@ def test_a_remote_run_reports_what_a_local_one_does(served, tmp_path):
     project = shutil.copytree(GRAPES, tmp_path / "grapes")
     (project / "unrelated.iso").write_bytes(bytes(10_000_001))
     reports = ["--format", "json", "--junit", str(tmp_path / "junit.xml")]
-    remote = run(project, *reports, "--remote", served.url, key=served.key)
+    far = run(project, *reports, "--remote", served.url, key=served.key)
     assert (tmp_path / "junit.xml").read_text().count("<testcase") == 15
     local = run(project, *reports)
-    assert (remote.exit_code, local.exit_code) == (0, 0)
-    there, here = json.loads(remote.stdout), json.loads(local.stdout)
+    assert (far.exit_code, local.exit_code) == (0, 0)
+    there, here = json.loads(far.stdout), json.loads(local.stdout)
     assert (there["summary"], there["coverage"]) == (here["summary"], here["coverage"])
     for field in ("name", "verdict", "reason", "request", "response", "activities", "asserts"):
         assert [case[field] for case in there["cases"]] == [case[field] for case in here["cases"]]
@@ -64,3 +67,33 @@ def test_a_wrong_key_or_address_is_one_message(served):
     ]:
         result = run(GRAPES, "--remote", url, key=key)
         assert (result.exit_code, words in result.stderr) == (status, True), result.output
+
+
+def test_a_workbook_gives_its_cases_remotely(served, tmp_path):
+    project = greeter_in(tmp_path, YAML.replace(b"    steps:", b"    data: rows.xlsx\n    steps:"))
+    workbook = openpyxl.Workbook()
+    for row in ("who", "one", "two"):
+        workbook.active.append([row])
+    workbook.save(project / "only" / "rows.xlsx")
+    result = run(project, "--remote", served.url, key=served.key)
+    assert (result.exit_code, "2 passed" in result.output) == (0, True), result.output
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "asked"),
+    [
+        (503, {"text": "no healthy host"}, 3),
+        (500, {"text": "Server Error"}, 3),
+        (503, {"json": {"error": {"message": "past the cap"}}}, 1),
+    ],
+)
+def test_an_outage_is_waited_for_and_a_job_that_met_its_cap_is_not(monkeypatch, status, body, asked):
+    requests = []
+
+    def answer(transport, request):
+        requests.append(request)
+        return httpx.Response(status, **body)
+
+    monkeypatch.setattr(remote, "PAUSES", (0, 0))
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", answer)
+    assert (run(GRAPES, "--remote", "http://127.0.0.1:1", key="k").exit_code, len(requests)) == (3, asked)
