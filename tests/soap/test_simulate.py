@@ -57,9 +57,9 @@ def test_an_invoke_is_isolated_with_a_fault(simulate):
     ids=["files", "address"],
 )
 def test_an_injected_invoke_calls_the_proxy_that_stands_beside_simulate(simulate, served, partner):
-    bpel = simulate.inject(BPEL, "InvokeOrder", 10, 0, **partner)
+    bpel = simulate.inject(BPEL, "InvokeOrder", 10.5, 0, **partner)
     assert f"{served.url}/soap/proxy-invoke?" in bpel
-    assert verdict_on(bpel, "within: [10s, 11s]") == "pass"
+    assert verdict_on(bpel, "within: [10500ms, 11s]") == "pass"
 
 
 def test_a_declared_encoding_does_not_garble_the_text(simulate):

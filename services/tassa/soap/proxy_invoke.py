@@ -16,7 +16,7 @@ from tassa.errors import InputError
 from tassa.faults.addresses import Detour, is_detour, read_address
 from tassa.faults.injections import Later, delay, refusal
 from tassa.soap.bodies import canned, passed_fault
-from tassa.soap.factors import Optional, Required, injection_for
+from tassa.soap.factors import Optional, Required, Seconds, injection_for
 from tassa.soap.front import SoapFront, envelope_in, fault_response, in_utf8, soap_response, version_of
 from tassa.xml.nodes import XSD, qname, serialize, text_of
 from tassa.xml.parser import parse_message
@@ -46,7 +46,7 @@ class _Order:
 
 class ProxyInvoke(Service):  # type: ignore[misc]
     @rpc(  # type: ignore[untyped-decorator]
-        Required,
+        Seconds,
         Required,
         Unicode(min_occurs=1, nillable=False),
         Payload.customize(min_occurs=1, nillable=False),
@@ -57,7 +57,7 @@ class ProxyInvoke(Service):  # type: ignore[misc]
     )
     def invoke(
         ctx: "ProxyInvoke",
-        waitInterval: int | None,
+        waitInterval: float | None,
         errorFactor: int | None,
         endpointAddress: str | None,
         message: object,

@@ -17,7 +17,7 @@ from tassa.errors import InputError, Place
 from tassa.faults.addresses import DEFAULT_PROXY
 from tassa.files import safe_path
 from tassa.project.nodes import read_yaml
-from tassa.soap.factors import Optional, Required, injection_for
+from tassa.soap.factors import Optional, Required, Seconds, injection_for
 from tassa.soap.front import SoapFront
 from tassa.soap.inference import inferred_wsdls
 from tassa.templates.detours import endpoints_of
@@ -72,12 +72,12 @@ class Simulate(Service):  # type: ignore[misc]
         step = Isolate(_selector(activity), None if fault else written, NamedFault(fault, written) if fault else None)
         return _transformed(ctx.udc, _composition(bpel, files, values), step, seed)
 
-    @rpc(_Text, _Text, Required, Required, Unicode, Array(File), Optional, _returns=Unicode)  # type: ignore[untyped-decorator]
+    @rpc(_Text, _Text, Seconds, Required, Unicode, Array(File), Optional, _returns=Unicode)  # type: ignore[untyped-decorator]
     def inject(
         ctx: Any,
         bpel: str | None,
         activity: str | None,
-        waitInterval: int | None,
+        waitInterval: float | None,
         errorFactor: int | None,
         endpointAddress: str | None,
         files: Sequence[File] | None,

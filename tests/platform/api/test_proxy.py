@@ -1,6 +1,7 @@
 """ProxyInvoke on the platform, in front of a partner on loopback."""
 
 import asyncio
+import gc
 import html
 import re
 import threading
@@ -160,6 +161,7 @@ def test_a_wait_past_the_limit_is_refused_at_once(member, partner):
 
 def test_waiting_calls_are_capped_hold_no_thread_and_free_their_place_when_given_up(member, partner, monkeypatch):
     monkeypatch.setenv("TASSA_MAX_PROXY_CALLS", "30")
+    gc.collect()  # the calls that other tests left unanswered
     proxy, admitted = service("proxy-invoke", member.key), []
     for _ in range(30):
         proxy.invoke(3600, -2, partner.url, ASK)
@@ -177,6 +179,19 @@ def test_waiting_calls_are_capped_hold_no_thread_and_free_their_place_when_given
     loop.close()
     proxy.invoke(0, 0, partner.url, ASK)
     assert last_response(proxy).status_code == 202
+
+
+def test_a_call_has_its_place_from_its_admission_until_its_answer_is_dropped(member, partner, monkeypatch):
+    monkeypatch.setenv("TASSA_MAX_PROXY_CALLS", "1")
+    gc.collect()
+    first, second = service("proxy-invoke", member.key), service("proxy-invoke", member.key)
+    first.invoke(3600, -2, partner.url, ASK)
+    with pytest.raises(zeep.exceptions.Fault, match="TASSA_MAX_PROXY_CALLS"):
+        second.invoke(3600, -2, partner.url, ASK)
+    del first
+    gc.collect()
+    second.invoke(3600, -2, partner.url, ASK)
+    assert last_response(second).status_code == 202
 
 
 @pytest.mark.parametrize("version", ["", "12"])

@@ -1,10 +1,12 @@
 """One call of ProxyInvoke, through the egress guard. Its waits are asyncio's, and end when the caller hangs up."""
 
 import asyncio
-from collections import Counter
+import threading
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from weakref import WeakSet
 
 from django.conf import settings
 from msgspec.structs import replace
@@ -21,23 +23,32 @@ from tassa_platform.errors import TooOften
 
 PROXY_CALLS = Limit("TASSA_MAX_PROXY_CALLS", 1000, "calls")
 
-_open_calls: Counter[int] = Counter()
+#: Weak, because Django drops the answer of a view whose caller has hung up, and tells nobody.
+_seats: defaultdict[int, WeakSet["Seat"]] = defaultdict(WeakSet)
+_seating = threading.Lock()
 #: Apart from the loop's own threads, so that calls which wait for a child hold up nothing else.
 _DAMAGING = ThreadPoolExecutor(8, "damaging")
 
 
-def require_room(tenant_id: int) -> None:
-    """Each call holds a connection and a message while it waits. A few admitted at one moment can pass the cap."""
-    if _open_calls[tenant_id] >= PROXY_CALLS.value:
-        raise TooOften(PROXY_CALLS.refusal("the number of ProxyInvoke calls at once"), 1)
+class Seat:
+    """One of a tenant's places for a call, which holds a connection and a message while it waits."""
+
+    def __init__(self, tenant_id: int) -> None:
+        with _seating:
+            self._taken = _seats[tenant_id]
+            if len(self._taken) >= PROXY_CALLS.value:
+                raise TooOften(PROXY_CALLS.refusal("the number of ProxyInvoke calls at once"), 1)
+            self._taken.add(self)
+
+    def leave(self) -> None:
+        self._taken.discard(self)
 
 
-async def perform(tenant_id: int, call: ProxyCall) -> HttpResponse | Failure:
-    _open_calls[tenant_id] += 1
+async def perform(seat: Seat, call: ProxyCall) -> HttpResponse | Failure:
     try:
         return await _outcome(call)
     finally:
-        _open_calls[tenant_id] -= 1
+        seat.leave()
 
 
 async def _outcome(call: ProxyCall) -> HttpResponse | Failure:

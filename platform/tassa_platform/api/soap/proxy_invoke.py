@@ -11,7 +11,7 @@ from tassa.contracts.messages import Failure
 from tassa.errors import InputError, TassaError
 from tassa.soap.proxy_invoke import FRONT, ProxyCall, read_call
 from tassa_platform.api.proxy.credentials import credential_with, require_endpoint
-from tassa_platform.api.proxy.performing import perform, require_room
+from tassa_platform.api.proxy.performing import Seat, perform
 from tassa_platform.api.soap.answering import soap_view
 from tassa_platform.api.soap.callers import caller_of, without_keys
 from tassa_platform.billing.admission import check_cap
@@ -46,15 +46,15 @@ def with_credential(request: HttpRequest, token: str) -> HttpResponse | Deferred
 def _admit(tenant: Tenant, call: ProxyCall) -> Deferred:
     if call.wait > PROXY_WAIT.value:
         raise InputError(PROXY_WAIT.refusal("the wait"))
-    require_room(tenant.pk)
     check_cap(tenant, Meter.PROXY_CALLS)
+    seat = Seat(tenant.pk)
     charge(tenant, f"proxy:{uuid.uuid4()}", Meter.PROXY_CALLS, 1)
-    return Deferred(partial(_answer, tenant.pk, call))
+    return Deferred(partial(_answer, seat, call))
 
 
-async def _answer(tenant_id: int, call: ProxyCall) -> http.HttpResponse | None:
+async def _answer(seat: Seat, call: ProxyCall) -> http.HttpResponse | None:
     try:
-        outcome = await perform(tenant_id, call)
+        outcome = await perform(seat, call)
     except TassaError as error:
         return refusal(503, f"the fault could not be injected: {error}")
     match outcome:
