@@ -5,6 +5,7 @@ import os
 import resource
 
 import django
+from django.urls import get_resolver
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tassa_platform.settings")
 # Each call that waits in ProxyInvoke holds a socket, and a shell's usual limit is 256 or 1,024. macOS takes 10,240.
@@ -17,6 +18,8 @@ from tassa_platform.bodies import bounded  # noqa: E402 (they need Django set up
 from tassa_platform.deferring import DeferringHandler  # noqa: E402
 
 application = bounded(DeferringHandler())
+# Django would import the views at the first request. One that cannot be must stop the start, not pass /healthz.
+get_resolver().check()
 
 # Django's classes live as long as the server, so the collector need not walk them again and again.
 gc.freeze()
