@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tassa.analysis.probing.bench import Bench
 from tassa.analysis.probing.fields import expectation_of
 from tassa.analysis.probing.observations import Observation
-from tassa.analysis.probing.scenarios import Scenario, literal
+from tassa.analysis.probing.scenarios import Scenario
 from tassa.contracts.fields import Data
 from tassa.events.trace import InstanceStarted
 from tassa.project import keys
@@ -17,6 +17,7 @@ from tassa.project.payloads import GENERATED
 from tassa.project.steps import Await, Mock, Run, Test
 from tassa.project.tables import column_key
 from tassa.project.targets import Channel
+from tassa.recording.spelling import literal
 from tassa.templates.steps import Isolate, sites_of
 
 _CELL = re.compile(r"\$\{\s*row\.(\w+)\s*\}")
@@ -131,6 +132,8 @@ def _concrete(bench: Bench, scenario: Scenario, seen: Observation) -> Scenario:
         return scenario
     message = seen.sent[0].request.message
     if message.headers and "headers" not in first:  # a saved envelope, which a mapping cannot stand for
+        return scenario
+    if "${" in repr(first.get("with")) and re.search(r"\benv\b", repr(scenario)):  # its values must not be saved
         return scenario
     path = ("steps", scenario.steps.index(first), "with")
     return scenario.put(path, expectation_of(target.operation.request, message) or first.get("with", {}))

@@ -7,7 +7,7 @@ from tassa.analysis.generate.runs import calls_to
 from tassa.analysis.probing.bench import Bench
 from tassa.analysis.probing.faults import selector
 from tassa.analysis.probing.observations import Observation
-from tassa.analysis.probing.scenarios import Scenario, literal
+from tassa.analysis.probing.scenarios import Scenario
 from tassa.analysis.probing.variables import uses_in
 from tassa.analysis.starting.drafts import Drafting
 from tassa.analysis.starting.first_tests import draftings
@@ -19,6 +19,7 @@ from tassa.bpel.support import unsupported_in
 from tassa.contracts.fields import Data
 from tassa.contracts.messages import Message
 from tassa.project.payloads import GENERATED
+from tassa.recording.spelling import literal
 from tassa.xml.nodes import prefixes_at
 
 

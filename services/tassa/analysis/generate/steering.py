@@ -14,10 +14,11 @@ from random import Random
 from tassa.analysis.generate.runs import PAST, Change, Run, Strategy
 from tassa.analysis.probing.comparisons import Compared, Decision
 from tassa.analysis.probing.fields import Field, resized
-from tassa.analysis.probing.scenarios import GONE, Scenario, literal
+from tassa.analysis.probing.scenarios import GONE, Scenario
 from tassa.contracts.fields import Data
 from tassa.contracts.values import random_value
 from tassa.contracts.xsd.facets import is_valid
+from tassa.recording.spelling import literal
 from tassa.xml.values import as_number
 
 _MOST_FIELDS = 6

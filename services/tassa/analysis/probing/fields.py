@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple, TypeVar
 
 from tassa.adapters.protocol import Shape
-from tassa.analysis.probing.scenarios import GONE, literal, with_value
+from tassa.analysis.probing.scenarios import GONE, with_value
 from tassa.contracts.fields import TEXT, Data, Path, dotted, fields_of, is_xml
 from tassa.contracts.message_shape import MessageShape
 from tassa.contracts.messages import Message
@@ -15,6 +15,7 @@ from tassa.contracts.values import boundary_values, invalid_values, random_value
 from tassa.contracts.xsd.builtins import ANY_TYPE, SIMPLE
 from tassa.contracts.xsd.shapes import SimpleType, Type, text_type
 from tassa.errors import InputError
+from tassa.recording.spelling import literal
 
 _Item = TypeVar("_Item")
 

@@ -74,15 +74,6 @@ def with_value(data: Data, path: Path, value: Data) -> Data:
     return copy
 
 
-def literal(data: Data) -> Data:
-    """Data that was seen, written so that no `${` in it is taken for an expression."""
-    if isinstance(data, Mapping):
-        return {key: literal(value) for key, value in data.items()}
-    if isinstance(data, list):
-        return [literal(each) for each in data]
-    return data.replace("${", "$${") if isinstance(data, str) else data
-
-
 def common(first: Data, second: Data) -> Data:
     """As much of two messages as is the same in both and can be expected by itself, or else `GONE`."""
     if first == second:
