@@ -170,3 +170,16 @@ def test_an_error_after_the_document_adds_no_second_one(tmp_path):
     folder = saved(tmp_path, as_test("steps: [{call: P.run}]"))
     result = tassa("run", folder, "--format", "json", "--junit", folder / "p.bpel" / "r.xml")
     assert result.exit_code > 1 and json.loads(result.stdout)["summary"]["pass"] == 1
+
+
+@pytest.mark.parametrize(
+    ("creates", "before", "why"),
+    [
+        ("no", "", 'no activity of P has createInstance="yes"'),
+        ("yes", "", "call a start operation first"),
+        ("yes", "{call: P.run, with: 1, expect_timeout: 1s}, ", "check its correlation values"),
+    ],
+)
+def test_a_call_that_no_instance_takes_says_why(creates, before, why):
+    bpel = replying(NOTIFIED.replace("notify", "more"), **KEYED).replace('Instance="yes"', f'Instance="{creates}"')
+    assert why in case(f"steps: [{before}{{call: P.more, with: 2}}]", bpel).reason

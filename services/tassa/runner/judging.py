@@ -152,6 +152,15 @@ def _told(record: Record) -> str:
     return "no fault" if isinstance(arrived, Accepted) else "a request" if record.awaited else "a reply"
 
 
+def _untaken(record: Record, scene: Scene) -> str:
+    name = record.target.process or ""
+    if not scene.case.variant.processes[name].starts:
+        return f'since no activity of {name} has createInstance="yes"'
+    if name not in scene.case.stage.processes().values():
+        return f"since nothing has started {name}; call a start operation first"
+    return "so check its correlation values"
+
+
 def _check(text: str, place: Place, problem: str) -> Assertion:
     return Assertion(text, place, not problem, problem)
 
@@ -165,7 +174,7 @@ def _explained(problem: str, record: Record, scene: Scene) -> Ended:
         if arrived is None:
             why, activity = stage.explain(record.about)
             if record.exchange and record.about is None:
-                why = "; ".join(filter(None, ["no instance took the message, so check its correlation values", why]))
+                why = "; ".join(filter(None, [f"no instance took the message, {_untaken(record, scene)}", why]))
         elif (ended := stage.ending(record.about)) and ended.state != "completed":
             why, activity = described_end(stage.processes()[ended.instance], ended), ended.activity
         else:
