@@ -1,21 +1,34 @@
 """No page asks the database more often when there is more to show."""
 
+from datetime import timedelta
+from uuid import uuid4
+
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from tassa_platform.api.proxy.credentials import Offer
+from tassa_platform.billing import invoicing, ledger
+from tassa_platform.billing.models import Invoice, Meter, Payment
+from tassa_platform.labs.models import Lab, LabStatus
 from tassa_platform.projects.models import Project, Revision
 from tassa_platform.runs.execution import drain
 from tassa_platform.runs.lifecycle import start_run
 from tassa_platform.runs.models import Run, StoredCase
+from tassa_platform.schedules.editing import create_schedule
 from tassa_platform.tenants.keys import create_key
 from tassa_platform.tenants.members import invite
 from tassa_platform.tenants.secrets import set_secret
 from tassa_platform.webhooks.subscribing import create_webhook, ping
+from tests.platform.billing import books
 from tests.platform.people import join
+from tests.platform.permissions.table import PAGES
+from tests.platform.permissions.test_routes import IN_PATHS, address
+from tests.platform.permissions.things import one_of_everything
 
 RUNS, CASES = 100, 1000
+#: Downloads that hold every case of a run, and so are no lists.
+REPORTS = {"portal:run-junit", "portal:run-html"}
 
 
 def fill_settings(owner, numbers):
@@ -35,6 +48,9 @@ def fill_runs(project, model):
     Revision.objects.bulk_create(
         Revision(tenant=tenant, project=project, number=number, manifest={}) for number in range(2, 12)
     )
+    Revision.objects.bulk_create(
+        Revision(tenant=tenant, project=each, number=1, manifest={}, contents=head.contents) for each in others
+    )
     done = {"tenant": tenant, "revision": head, "status": "finished", "verdict": "fail", "finished": timezone.now()}
     Run.objects.bulk_create(Run(project=each, **done) for each in others)
     Run.objects.bulk_create(Run(project=project, **done) for _ in range(RUNS))
@@ -44,8 +60,8 @@ def fill_runs(project, model):
             tenant=tenant,
             run=model,
             position=at,
-            name=f"greets[{at}]",
-            test="greets",
+            name=f"one[{at}]",
+            test="one",
             verdict=("pass", "fail")[at % 2],
             data=case.data,
         )
@@ -60,38 +76,60 @@ def fill_runs(project, model):
         )
 
 
-def test_with_100000_results_every_list_takes_as_many_queries_as_with_one(owner, greeter):
+def fill_books(tenant, months):
+    for month in months:
+        with books.on(f"2020-{month:02}-15"):
+            ledger.charge(tenant, str(month), Meter.CASES, 1)
+        with books.on(f"2020-{month + 1:02}-02"):
+            invoicing.close_months()
+        Payment.objects.create(account=tenant.account, amount=1, reference=str(month))
+
+
+def fill_monitors(actor, project, run, numbers):
+    tenant, watched = actor.tenant, project.schedules.get(name="Watch")
+    for number in numbers:
+        create_schedule(actor, project, name=f"Watch {number}", set_name="one", cron="@daily")
+        watched.ticks.create(tenant=tenant, due=timezone.now() - timedelta(days=number), outcome="pass", run=run)
+        Lab.objects.create(tenant=tenant, provider="local", status=LabStatus.STOPPED, revision=project.head)
+        ledger.charge(tenant, f"run {number}", Meter.CASES, 1, project=books.project(f"p{number}"), run_id=uuid4())
+
+
+def test_with_100000_results_every_page_takes_as_many_queries_as_with_a_few(owner, tenant):
+    """The pages are those of the permission table, which has to name every route."""
+
     def counts():
         found = {}
-        for path in paths:
-            with CaptureQueriesContext(connection) as queries:
-                assert owner.browser.get(f"/t/acme/{path}").status_code == 200, path
-            found[path] = len(queries)
+        for name, rule in PAGES.items():
+            if "GET" in rule.roles and name not in REPORTS:
+                url = address(name, IN_PATHS | {"slug": tenant.slug, "pk": things.get(rule.subject)})
+                with CaptureQueriesContext(connection) as queries:
+                    assert owner.browser.get(f"{url}?{rule.query.format(**things)}").status_code == 200, name
+                found[name] = len(queries)
         return found
 
-    earlier, run = (start_run(owner.actor, greeter.head, origin="test") for _ in range(2))
+    things = one_of_everything(owner.actor)
+    project = tenant.projects.get()
+    project.runs.update(origin="test")
+    project.runs.get().cases.update(verdict="fail", name="one[0]")
+    run = start_run(owner.actor, project.head, origin="test")
     drain()
+    run.cases.update(name="one[0]")
+    things["run"] = run.pk
     Run.objects.create(
-        tenant=greeter.tenant, project=greeter, revision=greeter.head, kind="mutate", origin="test", status="cancelled"
+        tenant=tenant, project=project, revision=project.head, kind="mutate", origin="test", status="cancelled"
     )
-    earlier.cases.update(verdict="fail", name="greets[0]")
     fill_settings(owner, range(1))
-    paths = [
-        *("", "runs/"),
-        *(f"settings/{tab}/" for tab in ("members", "keys", "secrets", "webhooks", "audit", "variants")),
-        *(
-            f"projects/{greeter.pk}/{tab}"
-            for tab in ("", "templates/", "tests/", "runs/", "trends/", "analyses/", "files/", "revisions/")
-        ),
-        *(f"runs/{run.pk}/{tab}" for tab in ("", "coverage/", "requirements/", "comparison/", "cases/0/")),
-        f"runs/{earlier.pk}/data/",
-    ]
+    fill_books(tenant, [2])
+    fill_monitors(owner.actor, project, run, range(1))
     assert owner.browser
     few = counts()
 
     fill_settings(owner, range(1, 6))
-    fill_runs(greeter, run)
+    fill_monitors(owner.actor, project, run, range(1, 6))
+    fill_books(tenant, range(3, 8))
+    fill_runs(project, run)
 
     assert StoredCase.objects.count() > 100_000
+    assert Invoice.objects.count() == 7
     assert counts() == few
-    assert max(few.values()) <= 14
+    assert max(few.values()) <= 16, few
