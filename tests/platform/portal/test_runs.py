@@ -1,4 +1,4 @@
-from lxml import etree
+from lxml import etree, html
 
 from tassa_platform.projects.entries import put_entry
 from tassa_platform.projects.saving import save
@@ -28,6 +28,16 @@ def test_a_run_is_watched_until_it_ends(greeter, visit):
     assert etree.fromstring(page.follow("JUnit").download).xpath("//testcase/@name") == ["greets"]
     assert b"Path through Greeter" in page.follow("HTML report").download
     assert len(page.follow("Coverage").root.xpath("//g[contains(@class, 'done')]")) == 3
+
+
+def test_the_html_report_has_the_stories_as_they_are_written(member, greeter, visit):
+    put_entry(member.actor, greeter, "tests", "twice <b>", {"steps": greeting_test()["steps"] * 2})
+
+    report = html.fromstring(finished(visit(greeter).press("Run all tests")).follow("HTML report").download)
+
+    [stories] = report.xpath("//section[header/h2='Stories']")
+    assert "twice <b>" in stories.text_content()
+    assert len(stories.xpath(".//svg")) == 1
 
 
 def test_a_cancelled_run_is_no_pass(greeter, visit):

@@ -1,12 +1,13 @@
 """A run's documents, as the command of its kind writes them."""
 
 import msgspec
+from markupsafe import Markup
 
 from tassa.reports.html.analyses import SHOWINGS
 from tassa.reports.html.page import run_document
 from tassa.reports.json import json_report
 from tassa.shards.confinement import confined
-from tassa_platform.portal.jobs.diagrams import diagrams
+from tassa_platform.portal.jobs.diagrams import diagrams, story_diagrams
 from tassa_platform.runs.analyses import report_of
 from tassa_platform.runs.models import Kind, Run
 from tassa_platform.runs.results import run_result
@@ -19,5 +20,8 @@ def json_document(run: Run) -> bytes:
 def html_document(run: Run) -> bytes:
     outlines = confined(diagrams, run.revision.files(), run.dialect or None)
     if run.kind == Kind.TEST:
-        return run_document(run_result(run), outlines).encode()
+        result = run_result(run)
+        tests = list({case.test for case in result.cases})
+        stories = confined(story_diagrams, run.revision.files(), tests, run.dialect or None)
+        return run_document(result, outlines, {name: Markup(svg) for name, svg in stories.items()}).encode()
     return SHOWINGS[run.kind].document(report_of(run), outlines).encode()
