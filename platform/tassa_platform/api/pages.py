@@ -26,6 +26,7 @@ class Description(SpectacularJSONAPIView):
 class Browsable(SpectacularSwaggerSplitView):
     authentication_classes = []
     url_name = "api:schema"
+    template_name = "api/docs.html"  # the library's page names no language
 
     def finalize_response(self, *args: Any, **kwargs: Any) -> Any:
         response = super().finalize_response(*args, **kwargs)

@@ -103,6 +103,10 @@ def test_the_description_of_the_api_needs_no_key(client, address):
     assert "script-src 'self';" in answer["Content-Security-Policy"]
 
 
+def test_the_browsable_page_names_its_language(client):
+    assert b'<html lang="en">' in client.get("/api/v1/docs/").content
+
+
 def test_the_schema_is_json_whatever_is_asked_for(client):
     for accept in ("*/*", "application/json", "application/yaml"):
         assert "/api/v1/runs/" in json.loads(client.get("/api/v1/schema/", headers={"Accept": accept}).content)["paths"]
