@@ -56,9 +56,12 @@ def test_what_cannot_be_carried_over_is_listed_and_never_passes(member):
 def test_of_several_suites_one_is_asked_for(member):
     files = SHOP | {"a.bpts": SUITE, "b.bpts": SUITE}
 
-    assert "a.bpts, b.bpts" in imported(member, as_zip(files)).texts("//*[@role='alert']")[0]
+    page = imported(member, as_zip(files))
+
+    assert page.texts("//fieldset//label") == ["a.bpts", "b.bpts"]
     assert not member.actor.tenant.projects.exists()
-    assert "1 test is imported" in imported(member, as_zip(files), Suite="b.bpts").text
+    page.root.xpath("//input[@value='b.bpts']")[0].checked = True
+    assert "1 test is imported" in page.fill({"Files": [as_zip(files)]}).press("Import").text
 
 
 def test_a_project_that_came_with_its_suite_imports_it_once(member, visit):

@@ -5,7 +5,7 @@ from uuid import UUID
 from django import forms
 from django.http import HttpResponse
 
-from tassa.importers.importing import import_suite
+from tassa.importers.importing import find_suites, import_suite
 from tassa.importers.results import Imported
 from tassa.shards.confinement import confined
 from tassa_platform.errors import Conflict
@@ -22,9 +22,11 @@ class ImportForm(forms.Form):
     uploads = FilesField(
         label="Files",
         allow_empty_file=True,
+        # A server cannot fill in a file input, and does not keep the upload, so the page keeps the input.
+        widget=FilesField.widget({"hx-preserve": True}),
         help_text="A SoapUI project's .xml, or a zip of a .bpts suite with its process and contracts.",
     )
-    suite = forms.CharField(required=False, help_text="Its path in the zip, if there are several.")
+    suite = forms.CharField(required=False, widget=forms.HiddenInput)
     name = forms.CharField(max_length=100, required=False, help_text="Of the new project. By default, the file's.")
 
 
@@ -35,7 +37,13 @@ def import_upload(visit: Visit) -> HttpResponse:
         with reported_on(form):
             given = form.cleaned_data
             name, files = given["name"] or name_of(given["uploads"]), read_upload(given["uploads"])
-            return _outcome(visit, *import_project(visit.actor, name, files, given["suite"] or None))
+            suites = find_suites(files)
+            suite = given["suite"] if given["suite"] in suites else None
+            if len(suites) > 1:
+                form.fields["suite"].widget = forms.RadioSelect(choices=[(path, path) for path in suites])
+            if suite or len(suites) < 2:
+                return _outcome(visit, *import_project(visit.actor, name, files, suite))
+            form.add_error(None, "The upload has several suites. Choose the one to import.")
     return visit.show("projects/import", form=form)
 
 
