@@ -11,7 +11,7 @@ from itertools import count, takewhile
 from tassa.contracts.fields import Data
 from tassa.errors import InputError
 from tassa.project.payloads import GENERATED
-from tassa_platform.portal import message_forms
+from tassa_platform.portal import header_lines, message_forms
 from tassa_platform.portal.jobs.fields import Field
 from tassa_platform.portal.jobs.survey import EXCHANGES, Operation
 from tassa_platform.portal.jobs.trials import Trial
@@ -21,9 +21,9 @@ Operations = Mapping[str, Mapping[str, Operation]]
 
 TEST_LINES = ("description", "template", "known_defect", "data")
 STEP_LINES = {
-    "call": ("call", "expect_fault", "within", "expect_timeout", "xpath"),
-    "await": ("await", "fault", "within", "expect_timeout", "xpath"),
-    "mock": ("mock", "fault", "after", "times", "xpath"),
+    "call": ("call", "expect_fault", "within", "expect_timeout", "xpath", *header_lines.KEYS),
+    "await": ("await", "fault", "within", "expect_timeout", "xpath", "headers", "expect_headers"),
+    "mock": ("mock", "fault", "after", "times", "xpath", "headers"),
     "callback": ("operation", "after"),
     "variable": ("variable", "xpath", "expect"),
     "path": ("activity", "count", "activities", "state"),
@@ -147,6 +147,8 @@ class StepDraft:
         for key in _LISTS & given.keys():
             items = [line.strip() for line in given[key].split("\n") if line.strip()]
             given[key] = items[0] if key == "xpath" and len(items) == 1 else items
+        for key in given.keys() & header_lines.KEYS:
+            given[key] = header_lines.read(given[key])
         # A step that was left blank keeps its kind, so that saving it says what it lacks.
         given = {key: each for key, each in given.items() if each or key in ("assert", "wait")}
         if self.kind == "mock" and "reply" in self.messages and not {"reply", "fault"} & {*given, *self.kept}:
@@ -164,6 +166,13 @@ class TestDraft:
     steps: list[StepDraft]
     kept: dict[str, Data]
     rules: list[StepDraft] = field(default_factory=list)
+    #: The key `covers` as it is written, if it is. That spelling stays for as long as the same boxes are ticked.
+    covering: dict[str, Data] = field(default_factory=dict)
+
+    @property
+    def covers(self) -> list[str]:
+        written = self.covering.get("covers") or []
+        return written if isinstance(written, list) else [written]
 
     @classmethod
     def of(cls, value: Mapping[str, Data], operations: Operations) -> "TestDraft":
@@ -174,7 +183,8 @@ class TestDraft:
             rules = []
         elif rules:
             del kept["mocks"]
-        return cls(_take_lines(kept, TEST_LINES), steps, kept, rules)
+        covering = {"covers": kept.pop("covers")} if "covers" in kept else {}
+        return cls(_take_lines(kept, TEST_LINES), steps, kept, rules, covering)
 
     @classmethod
     def read(cls, posted: Posted, operations: Operations) -> "TestDraft":
@@ -182,14 +192,19 @@ class TestDraft:
             names = takewhile(lambda name: f"{name}.kind" in posted, (f"{letter}{number}" for number in count()))
             return [StepDraft.read(posted, name, operations) for name in names]
 
-        return cls(_read_lines(posted, "test", TEST_LINES), numbered("s"), _kept(posted, "test.kept"), numbered("m"))
+        lines, kept = _read_lines(posted, "test", TEST_LINES), _kept(posted, "test.kept")
+        draft = cls(lines, numbered("s"), kept, numbered("m"), _kept(posted, "test.covering"))
+        ticked = [value for name, value in posted.items() if name.startswith("test.covers.")]
+        if set(ticked) != set(map(str, draft.covers)):
+            draft.covering = {"covers": ticked} if ticked else {}
+        return draft
 
     def value(self) -> dict[str, Data]:
         mocks: dict[str, list[Data]] = {}
         for rule in (each.value() for each in self.rules):
             mocks.setdefault(rule.pop("mock", ""), []).append(rule)
-        given = self.lines | {"mocks": mocks, "steps": [step.value() for step in self.steps]}
-        return {key: each for key, each in given.items() if each} | self.kept
+        given = self.lines | self.covering | {"mocks": mocks, "steps": [step.value() for step in self.steps]}
+        return {key: each for key, each in given.items() if each or key in self.covering} | self.kept
 
 
 def typed_text(posted: Posted, name: str) -> str:
@@ -217,12 +232,18 @@ def _is_line(value: Data) -> bool:
 def _take_lines(source: dict[str, Data], keys: Sequence[str]) -> dict[str, str]:
     lines = {}
     for key in keys:
-        value: Data = source.get(key)
-        items = value if key in _LISTS and isinstance(value, list) else [value]
-        if items and all(_is_line(item) or (key == "expect" and item and isinstance(item, str)) for item in items):
-            lines[key] = "\n".join(items)
+        if text := _as_lines(key, source.get(key)):
+            lines[key] = text
             del source[key]
     return lines
+
+
+def _as_lines(key: str, value: Data) -> str | None:
+    if key in header_lines.KEYS:
+        return header_lines.written(value)
+    items = value if key in _LISTS and isinstance(value, list) else [value]
+    fits = all(_is_line(item) or (key == "expect" and item and isinstance(item, str)) for item in items)
+    return "\n".join(items) if fits else None
 
 
 def _read_lines(posted: Posted, name: str, keys: Sequence[str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from tassa_platform.portal.views import (
     files,
     imports,
     projects,
+    requirements,
     runs,
     settings,
     templates,
@@ -18,6 +19,7 @@ from tassa_platform.portal.views import (
     trends,
     webhooks,
 )
+from tassa_platform.projects.editing import KINDS
 
 app_name = "portal"
 
@@ -56,9 +58,10 @@ _project: list[URLPattern] = [
     path("tests/", tests.list_tests, name="tests"),
     path("tests/edit/", tests.edit_test, name="test"),
     path("sets/edit/", tests.edit_set, name="set"),
+    path("requirements/edit/", requirements.edit_requirement, name="requirement"),
     *(
         path(f"{kind}/{action}/", view, {"kind": kind}, name=f"{kind}-{action}")
-        for kind in ("templates", "tests", "sets")
+        for kind in KINDS
         for action, view in (("yaml", entries.edit_yaml), ("delete", entries.delete))
     ),
     path("runs/", runs.project_runs, name="project-runs"),

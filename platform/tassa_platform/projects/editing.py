@@ -5,7 +5,7 @@ import io
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 from ruamel.yaml import YAML, ScalarNode
@@ -20,7 +20,8 @@ from tassa.project.loading import test_files
 from tassa.project.nodes import Node, read_yaml
 from tassa_platform.projects.layout import Span, locate
 
-Kind = Literal["templates", "tests", "sets"]
+Kind = Literal["templates", "tests", "sets", "requirements"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 MAIN_FILE = "tassa.yaml"
 

@@ -1,4 +1,4 @@
-"""A project's templates, tests and sets, read and saved one at a time in its own YAML files."""
+"""A project's templates, tests, sets and requirements, read and saved one at a time in its own YAML files."""
 
 from django.http import Http404
 

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from tassa.project.loading import load_project
+from tassa_platform.projects.editing import KINDS
 
 
 class Contents(Struct, frozen=True):
@@ -11,11 +12,12 @@ class Contents(Struct, frozen=True):
     templates: list[str]
     tests: list[str]
     sets: list[str]
+    requirements: list[str]
 
 
 def inspect(files: dict[str, bytes]) -> Contents:
     project = load_project(files)
-    for kind in ("templates", "tests", "sets"):
+    for kind in KINDS:
         for name, node in project.sections[kind].mapping().items():
             if "\0" in name:  # which PostgreSQL cannot store
                 raise node.error(f"the name {name!a} has a NUL character; rename it")
@@ -28,4 +30,5 @@ def inspect(files: dict[str, bytes]) -> Contents:
         ["original", *project.sections["templates"].mapping()],
         list(project.tests),
         list(project.sets),
+        [each.id for each in project.requirements],
     )

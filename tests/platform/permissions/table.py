@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 V, M, O = "viewer", "member", "owner"  # noqa: E741
+ENTRIES = ("templates", "tests", "sets", "requirements")
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ API = {
     **{f"api:revision-{name}": on("project", get=V) for name in ("detail", "download", "diff")},
     "api:revision-rollback": on("project", post=M),
     "api:file": on("project", get=V, put=M, delete=M),
-    **{f"api:{kind}-list": on("project", get=V) for kind in ("templates", "tests", "sets")},
-    **{f"api:{kind}-detail": on("project", get=V, put=M, delete=M) for kind in ("templates", "tests", "sets")},
+    **{f"api:{kind}-list": on("project", get=V) for kind in ENTRIES},
+    **{f"api:{kind}-detail": on("project", get=V, put=M, delete=M) for kind in ENTRIES},
     "api:run-list": on(get=V, post=M),
     **{
         f"api:run-{name}": on("run", get=V)
@@ -117,9 +118,9 @@ PAGES = {
     "portal:template-download": on("project", "name=one", get=V, post=M),
     **{
         f"portal:{name}": on("project", "name=one", get=V, post=M)
-        for name in ("test", "set", "templates-yaml", "tests-yaml", "sets-yaml")
+        for name in ("test", "set", "requirement", *(f"{kind}-yaml" for kind in ENTRIES))
     },
-    **{f"portal:{kind}-delete": on("project", "name=one", post=M) for kind in ("templates", "tests", "sets")},
+    **{f"portal:{kind}-delete": on("project", "name=one", post=M) for kind in ENTRIES},
     "portal:runs": on(get=V),
     **{
         f"portal:{name}": on("run", get=V)

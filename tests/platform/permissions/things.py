@@ -16,8 +16,11 @@ from tests.platform.billing import books
 from tests.platform.greeter import FILES, YAML
 from tests.platform.people import join
 
-#: Its template, test and set are all named `one`.
-WITH_ENTRIES = YAML.replace(b"greets", b"one") + b"templates:\n  one: {steps: []}\nsets:\n  one: [one]\n"
+#: Its template, test, set and requirement are all named `one`.
+WITH_ENTRIES = (
+    YAML.replace(b"greets", b"one")
+    + b"templates:\n  one: {steps: []}\nsets:\n  one: [one]\nrequirements:\n  one: Greets\n"
+)
 
 
 def one_of_everything(actor):

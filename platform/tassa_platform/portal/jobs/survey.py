@@ -37,12 +37,13 @@ class Operation(Struct, frozen=True):
     messages: dict[str, tuple[Field, ...]]
     faults: tuple[str, ...]
     callbacks: dict[str, "Operation"]
+    is_soap_service: bool
 
 
 class Survey(Struct, frozen=True):
     """`targets` are all that a test can call, await or mock, the likeliest first. `operations` has those asked for.
 
-    `story` is the SVG of the test's sequence diagram, if it is more than one call.
+    `story` is the SVG of the test's sequence diagram, if it is more than one call. A requirement is an id and a text.
     """
 
     targets: dict[str, tuple[str, ...]]
@@ -51,6 +52,7 @@ class Survey(Struct, frozen=True):
     activities: tuple[str, ...]
     prefixes: tuple[str, ...]
     story: str
+    requirements: tuple[tuple[str, str], ...]
 
 
 def survey(files: Files, wanted: Collection[tuple[str, str]], test: str) -> Survey:
@@ -71,6 +73,7 @@ def survey(files: Files, wanted: Collection[tuple[str, str]], test: str) -> Surv
         _once(ref.label for process in processes for ref in process.activities),
         tuple(sorted(project.prefixes)),
         stories(project, [test]).get(test, ""),
+        tuple((each.id, each.text) for each in project.requirements),
     )
 
 
@@ -109,7 +112,8 @@ def _operation(project: Project, kind: str, label: str) -> Operation:
         for key, shape in _shapes(target, kind).items()
     }
     callbacks = dict(_callbacks(project, target)) if kind == "mock" else {}
-    return Operation(label, messages, tuple(map(local_name, target.operation.faults)), callbacks)
+    faults = tuple(map(local_name, target.operation.faults))
+    return Operation(label, messages, faults, callbacks, bool(target.entry and target.entry.spec.wsdl))
 
 
 def _callbacks(project: Project, mocked: Target) -> Iterator[tuple[str, Operation]]:

@@ -1,4 +1,4 @@
-"""What templates, tests and sets have in common: each is an entry of the YAML, to be edited as text or deleted."""
+"""What templates, tests, sets and requirements share: each is an entry of the YAML, to edit as text or delete."""
 
 from uuid import UUID
 
@@ -14,7 +14,7 @@ from tassa_platform.projects.entries import delete_entry, entry_of, put_entry
 from tassa_platform.projects.models import Project, Revision
 from tassa_platform.tenants.models import Role
 
-_LISTS = {"templates": "templates", "tests": "tests", "sets": "tests"}
+_LISTS = {"templates": "templates", "tests": "tests", "sets": "tests", "requirements": "tests"}
 
 
 class NamedForm(RevisedForm):

@@ -96,9 +96,7 @@ def requirements(visit: Visit, pk: UUID) -> HttpResponse:
     run = run_of(visit, pk, kind=Kind.TEST)
     positions = list(run.cases.values_list("position", flat=True))
     view = views.requirements_view(_brief_result(run), _link(visit, run, positions))
-    missing = (
-        "List requirements in tassa.yaml, and name them in a test's `covers`, to see them here with their verdicts."
-    )
+    missing = "Add requirements on the project's Tests page, and tick them in the tests, to see their verdicts here."
     return show_run(visit, "runs/view", run, view=view, missing=missing)
 
 

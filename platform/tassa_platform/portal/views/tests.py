@@ -27,9 +27,10 @@ from tassa_platform.portal.pages import Visit, reported_on, tenant_page
 from tassa_platform.portal.views.entries import NamedForm, asked_for, save_entry
 from tassa_platform.portal.views.files import seen_revision
 from tassa_platform.portal.views.projects import SECTION
+from tassa_platform.portal.views.requirements import requirement_in
 from tassa_platform.portal.views.runs import ORIGIN, run_of
 from tassa_platform.projects.entries import entries_of, put_entry
-from tassa_platform.projects.models import Project
+from tassa_platform.projects.models import Project, Revision
 from tassa_platform.runs.lifecycle import start_run
 from tassa_platform.runs.models import Kind, StoredCase
 from tassa_platform.runs.packing import column_text
@@ -56,7 +57,8 @@ def list_tests(visit: Visit, pk: UUID) -> HttpResponse:
     sets = [(entry.name, _members(entry.value)) for entry in entries_of(head, "sets")]
     rows = [(entry, last.get(entry.name)) for entry in page]
     suites = [] if rows else [path for path in head.manifest if path.lower().endswith(".bpts")][:10]
-    return visit.show("tests/list", project=project, page=page, rows=rows, sets=sets, suites=suites)
+    context = {"page": page, "rows": rows, "sets": sets, "suites": suites, "requirements": _requirements(head)}
+    return visit.show("tests/list", project=project, **context)
 
 
 @tenant_page(SECTION, write=Role.MEMBER)
@@ -83,6 +85,7 @@ def edit_test(visit: Visit, pk: UUID) -> HttpResponse:
             with reported_on(form):
                 return _save(visit, project, form, draft, action == "run")
     context = {"form": form, "draft": draft, "survey": known, "templates": head.contents["templates"]}
+    context["requirements"] = known.requirements
     context["suggestions"] = {
         "variables": known.variables,
         "activities": known.activities,
@@ -199,6 +202,11 @@ def _trial(project: Project, posted: dict[str, str], step: StepDraft, files: Fil
 def _recent_cases(project: Project) -> QuerySet[StoredCase]:
     runs = project.runs.filter(kind=Kind.TEST).values("pk")[:_RUNS_SEARCHED]
     return StoredCase.objects.filter(run__in=runs).order_by("-run__created", "position")
+
+
+def _requirements(revision: Revision) -> list[tuple[str, str]]:
+    entries = entries_of(revision, "requirements") if revision.contents["requirements"] else []
+    return [(entry.name, requirement_in(entry)["text"]) for entry in entries]
 
 
 def _members(value: Data) -> list[str]:

@@ -1,4 +1,4 @@
-"""A project's templates, tests and sets, one at a time."""
+"""A project's templates, tests, sets and requirements, one at a time."""
 
 from typing import Any
 

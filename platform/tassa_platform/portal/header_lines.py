@@ -1,0 +1,34 @@
+"""Headers as the editor shows them: `name: value`, one to a line, or XML."""
+
+import re
+from contextlib import suppress
+
+from tassa.contracts.fields import Data, is_xml
+from tassa.errors import InputError
+
+KEYS = ("headers", "expect_headers", "http_headers")
+#: A name may begin with its namespace in braces, which has colons of its own.
+_LINE = re.compile(r"((?:\{[^{}]*\})?+[^:]+):(.*)")
+
+
+def read(text: str) -> Data:
+    if is_xml(text):
+        return text
+    headers: dict[str, str] = {}
+    for line in filter(None, map(str.strip, text.split("\n"))):
+        if not (match := _LINE.fullmatch(line)):
+            raise InputError(f"'{line}' is no header; write `name: value`, one to a line, or XML")
+        name, value = map(str.strip, match.groups())
+        if name in headers:
+            raise InputError(f"the header '{name}' is given twice; keep one")
+        headers[name] = value
+    return headers
+
+
+def written(headers: Data) -> str | None:
+    """None for those that the text would not give back as they are, such as nested ones."""
+    text = "\n".join(f"{name}: {value}" for name, value in headers.items()) if isinstance(headers, dict) else headers
+    with suppress(InputError):
+        if isinstance(text, str) and text and text.replace("\n", "").isprintable() and read(text) == headers:
+            return text
+    return None
