@@ -225,7 +225,7 @@ def _token_request(grant: OAuth2, to: Destination) -> HttpRequest:
 def _token_in(response: HttpResponse | Failure) -> tuple[str | Failure, float]:
     """The token and its lifetime. Of a refusal only the standard code is quoted, since the rest may hold a secret."""
     if isinstance(response, Failure):
-        return Failure(response.kind, f"no OAuth2 token was granted: {response.reason}"), 0
+        return Failure(response.kind, f"no OAuth2 token was granted: {response.reason}", response.barred), 0
     try:
         grant = msgspec.json.decode(response.body, type=_Grant, strict=False)
     except (msgspec.DecodeError, UnicodeError, RecursionError):

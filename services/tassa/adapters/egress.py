@@ -51,7 +51,7 @@ class Guard:
 
 
 class GuardedTransport(DirectTransport):
-    """A call that is refused ends as `Failure("unreachable")`, with nothing sent."""
+    """A call that is refused ends as a `barred` failure, with nothing sent."""
 
     def __init__(self, allowed: Iterable[str] = ()) -> None:
         super().__init__(vet=Guard(allowed).refusal)

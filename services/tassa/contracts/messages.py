@@ -40,10 +40,14 @@ class Fault(Struct, frozen=True):
 
 
 class Failure(Struct, frozen=True):
-    """No usable answer came. `exited` means that the instance ended by `exit` with the request still open."""
+    """No usable answer came. `exited` means that the instance ended by `exit` with the request still open.
+
+    A `barred` call was never made, because of the egress guard, and so says nothing about the service.
+    """
 
     kind: Literal["unreachable", "interrupted", "timeout", "malformed", "exited"]
     reason: str
+    barred: bool = False
 
 
 Outcome: TypeAlias = Message | Accepted | Fault | Failure

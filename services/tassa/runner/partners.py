@@ -104,7 +104,9 @@ class Partners:
         )
         if tap := case.runner.tap:
             answer = tap.sent((call.process, call.link, call.operation.name), message, answer)
-        service.call(case.runner.transport, to, call.operation.name, message, case.wire.tracked(answer))
+        service.call(
+            case.runner.transport, to, call.operation.name, message, case.wire.unbarred(case.wire.tracked(answer))
+        )
         return True
 
     def _reply_address(self, call: PartnerCall) -> str | None:

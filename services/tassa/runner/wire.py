@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from tassa.adapters.protocol import Destination, Incoming, Service
 from tassa.adapters.transport import HttpResponse, Listening, Tls
-from tassa.contracts.messages import Answer, Message, Outcome
+from tassa.contracts.messages import Answer, Failure, Message, Outcome
 from tassa.project.operators import number
 from tassa.project.services import ServiceEntry
 from tassa.project.targets import Target
+from tassa.runner.endings import Ended
 
 if TYPE_CHECKING:
     from tassa.runner.case import Case
@@ -73,7 +74,18 @@ class Wire:
         if tap := self._case.runner.tap:
             answer = tap.sent((None, entry.name, target.operation.name), message, answer)
         with entry.node.blamed():
-            entry.service.call(self._case.runner.transport, to, target.operation.name, message, answer)
+            entry.service.call(self._case.runner.transport, to, target.operation.name, message, self.unbarred(answer))
+
+    def unbarred(self, answer: Answer) -> Answer:
+        """A call that the platform would not make must not count as a service that is down, which a test may expect."""
+
+        def landed(outcome: Outcome) -> None:
+            if isinstance(outcome, Failure) and outcome.barred:
+                ending = Ended("error", outcome.reason)
+                self._case.scheduler.post(lambda: self._case.end(ending))
+            answer(outcome)
+
+        return landed
 
     def tracked(self, answer: Answer) -> Answer:
         """For a call that no step waits for: the case ends only once it is answered."""

@@ -122,5 +122,5 @@ def test_a_private_address_is_refused_unless_the_operator_allows_it(member, part
     run = start_run(member.actor, revision_of(member.actor, with_partner(partner.url, tests={"live": echoing("hi")})))
     drain()
     assert partner.heard == []
-    assert run.cases.get().verdict != "pass"
+    assert run.cases.get().verdict == "error"
     assert "not a public address" in run.cases.get().reason

@@ -72,7 +72,7 @@ class Client:
             connection.drop()
 
     async def _connect(self, call: "_Call") -> None:
-        origin = call.origin
+        origin, refusal = call.origin, None
         try:
             addresses = await self._resolve(origin.host)
             if self._vet and (refusal := self._vet(origin.host, addresses)):
@@ -80,7 +80,7 @@ class Client:
             connection = await self._dial(origin, addresses)
         except (OSError, UnicodeError, InputError) as error:
             call.connecting = None
-            call.fail(Failure("unreachable", f"cannot connect to {origin}: {_why(error)}"))
+            call.fail(Failure("unreachable", f"cannot connect to {origin}: {_why(error)}", barred=bool(refusal)))
         else:
             call.connecting = None
             connection.begin(call)
