@@ -1,6 +1,6 @@
 """A vehicle, a call centre and the telephony connector between them, on one loopback port.
 
-They share no code with TASSA. The connector reports to the backend, which the tests play.
+They share no code with TASSA. The connector reports to the backend that has subscribed, which the tests play.
 """
 
 import argparse
@@ -9,8 +9,9 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPSConnection
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import urlsplit
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
@@ -32,8 +33,8 @@ class Refused(Exception):
 class Exchange:
     """The telephone system. `lines` has the number at which each open call rings, if it has been routed."""
 
-    def __init__(self, backend: str, defect: str | None) -> None:
-        self.backend, self.defect = backend, defect
+    def __init__(self, defect: str | None) -> None:
+        self.backend, self.defect = urlsplit(""), defect
         self.lines: dict[str, str | None] = {}
         self.vehicle_line = self.answered_line = ""
         self.identifiers = (f"call-{number}" for number in itertools.count(1))
@@ -56,6 +57,9 @@ class Exchange:
 
     def callcenter_hangupCall(self, request: Fields) -> None:
         self.terminate(self.answered_line)
+
+    def connector_subscribe(self, request: Fields) -> None:
+        self.backend = urlsplit(request["backend"])
 
     def connector_createCall(self, request: Fields) -> None:
         line = next(self.identifiers)
@@ -108,9 +112,12 @@ class Exchange:
         self.outbox.submit(self.post, f'<{operation} xmlns="urn:example:telephony:backend">{content}</{operation}>')
 
     def post(self, body: str) -> None:
+        connect = HTTPSConnection if self.backend.scheme == "https" else HTTPConnection
         try:
-            with closing(HTTPConnection(self.backend, timeout=5)) as connection:
-                connection.request("POST", "/backend", ENVELOPE.format(body).encode(), {"Content-Type": "text/xml"})
+            with closing(connect(self.backend.netloc, timeout=5)) as connection:
+                connection.request(
+                    "POST", self.backend.path, ENVELOPE.format(body).encode(), {"Content-Type": "text/xml"}
+                )
                 connection.getresponse().read()
         except OSError as error:
             print(f"The backend did not take a signal: {error}", file=sys.stderr)
@@ -141,10 +148,9 @@ class Handler(BaseHTTPRequestHandler):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", type=int, default=9220)
-    parser.add_argument("--backend", default="127.0.0.1:9221", metavar="HOST:PORT")
     parser.add_argument("--defect", choices=DEFECTS, help="; ".join(map(": ".join, DEFECTS.items())))
     options = parser.parse_args()
-    Handler.exchange = Exchange(options.backend, options.defect)
+    Handler.exchange = Exchange(options.defect)
     with HTTPServer(("127.0.0.1", options.port), Handler) as server:
         print(f"The telephone system is at http://127.0.0.1:{server.server_port}", flush=True)
         server.serve_forever()

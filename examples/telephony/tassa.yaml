@@ -29,7 +29,14 @@ requirements:
   "1.3": The telephony system receives a call
 
 tests:
+  Subscribed:                                             # on the platform, each run has its own address
+    abstract: true
+    setup:
+      - call: connector.subscribe
+        with: {backend: "${services.backend.url}"}
+
   RouteCall:
+    from: Subscribed
     data: route-call.csv
     covers: ["1"]
     steps:
@@ -62,6 +69,7 @@ tests:
             covers: ["1.1", "1.1.1"]
 
   CallFromVehicle:
+    from: Subscribed
     abstract: true
     steps:
       - call: vehicle.initiateCall
