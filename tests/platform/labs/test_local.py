@@ -2,10 +2,13 @@
 
 import dataclasses
 from decimal import Decimal
+from types import SimpleNamespace
 
 import pytest
 
+from tassa.shards.calling import RemoteAgent
 from tassa.shards.confinement import LostError
+from tassa.shards.zygote import ZYGOTE
 from tassa_platform.billing.models import Entry, Hold
 from tassa_platform.errors import Conflict
 from tassa_platform.labs.agents import agent_of, issue_credentials
@@ -27,6 +30,7 @@ from tests.platform.runs.stories import (
     verdicts,
     with_partner,
 )
+from tests.servers import free_port
 
 
 def ready_for_runs():
@@ -64,6 +68,23 @@ def test_a_labs_live_calls_pass_the_platforms_guard(local, member, settings):
         allowed = start_run(member.actor, revision, on_lab=True)
         drain()
         assert (verdicts(allowed), partner.heard) == ({"live": "pass"}, ["hi"])
+
+
+def test_the_case_after_an_error_on_ode_asks_for_a_server_anew_and_the_old_one_is_not_kept(local, member, monkeypatch):
+    orders = []
+
+    def attach_to_a_dead_ode(agent, module, *, ode):
+        orders.append("attach")
+        child = ZYGOTE.spawn(module, loopback=ode)
+        dead = f"http://127.0.0.1:{free_port()}/ode"
+        return SimpleNamespace(connection=child.connection, close=child.close, ode_url=dead)
+
+    monkeypatch.setattr(RemoteAgent, "attach", attach_to_a_dead_ode)
+    monkeypatch.setattr(RemoteAgent, "keep_ode", lambda agent: orders.append("keep"))
+    run = start_run(member.actor, many_greetings(member.actor, 2), engine="ode")
+    ready_for_runs()
+    drain()
+    assert (list(verdicts(run).values()), orders) == (["error"] * 2, ["attach"] * 2)
 
 
 def test_an_analysis_on_a_lab_is_paid_by_the_labs_seconds_alone(local, member, project):
