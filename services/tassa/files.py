@@ -22,6 +22,8 @@ def read_files(source: Path) -> Files:
         return Folder(source)
     if not source.exists():
         raise InputError("no such folder or file; name a project folder or zip", Place(str(source)))
+    if source.suffix.lower() in (".yaml", ".yml", ".bpel", ".wsdl"):
+        raise InputError(f"is one file of a project; name its folder, such as {source.parent}", Place(str(source)))
     limits.UPLOAD_BYTES.enforce(source.stat().st_size, "the zip", Place(str(source)))
     return unzip(source.read_bytes(), str(source))
 

@@ -6,7 +6,7 @@ import pytest
 
 from tassa.adapters.transport import HttpResponse
 from tassa.errors import InputError
-from tests.engines.workbench import WSDL, correlations, replying, show
+from tests.engines.workbench import ASK, WSDL, caught, correlations, note, replying, show
 from tests.importers.sources import serving
 from tests.runner.stories import ECHO, RELAY, as_test, case, loaded, run, saved, tassa
 
@@ -183,3 +183,21 @@ def test_an_error_after_the_document_adds_no_second_one(tmp_path):
 def test_a_call_that_no_instance_takes_says_why(creates, before, why):
     bpel = replying(NOTIFIED.replace("notify", "more"), **KEYED).replace('Instance="yes"', f'Instance="{creates}"')
     assert why in case(f"steps: [{before}{{call: P.more, with: 2}}]", bpel).reason
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "mocks: {supplier.ask: [{fault: down}]}",
+        "template: {steps: [{isolate: ask, fault: down}]}",
+        "template: {steps: [{inject: ask, fault: 't:down'}]}",
+    ],
+)
+def test_an_undeclared_fault_goes_by_the_name_under_which_the_process_catches_it(keys):
+    bpel = replying(caught(ASK.format(""), note("other"), f'<catch faultName="t:down">{note("down")}</catch>'))
+    assert case(f"{keys}\nsteps: [{{call: P.run, expect: down}}]", bpel).verdict == "pass"
+
+
+def test_one_file_of_a_project_is_not_taken_for_a_zip(tmp_path):
+    result = tassa("run", saved(tmp_path, "") / "tassa.yaml")
+    assert (result.exit_code, f"name its folder, such as {tmp_path}" in result.output) == (2, True)

@@ -1,5 +1,6 @@
 """A process that has been read, with the way back from its XML to the original file."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,7 @@ from tassa.bpel.declarations import Copy, CorrelationSet, EndpointSpec, PartnerL
 from tassa.bpel.dialects import Dialect
 from tassa.contracts.catalog import Catalog, Contracts
 from tassa.events.trace import ActivityRef, BranchRef
+from tassa.xml.nodes import local_name
 from tassa.xml.parser import Element
 
 
@@ -59,6 +61,14 @@ class Process(ProcessFile):
     def invokes_by_id(self) -> Mapping[str, Invoke]:
         """By the number of the original's activity, as an address spells it."""
         return {str(each.ref.id): each for each in self.invokes if each.ref}
+
+    @cached_property
+    def caught(self) -> Mapping[str, str]:
+        """The faults that its handlers name, by local name where that stands for only one."""
+        catches = (catch for each in self.scope.walk() for catch in getattr(each, "catches", ()))
+        faults = {catch.fault for catch in catches if catch.fault}
+        counts = Counter(map(local_name, faults))
+        return {local_name(each): each for each in faults if counts[local_name(each)] == 1}
 
     @cached_property
     def endpoint_copies(self) -> tuple[Copy, ...]:

@@ -38,6 +38,10 @@ class Contracts:
     problems: Sequence[InputError]
     schemas: Schemas
 
+    @cached_property
+    def transport_properties(self) -> frozenset[str]:
+        return frozenset(each.property for each in self.aliases if each.is_transport)
+
 
 class Catalog:
     """`imports` maps a location, the start of one, or a namespace to a file or folder of the project."""

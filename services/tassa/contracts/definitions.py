@@ -119,6 +119,10 @@ def target_namespace(root: Element) -> str:
     return root.get("targetNamespace", "").strip()
 
 
+def is_transport_alias(alias: Element) -> bool:
+    return any(local_name(name) == "nmProperty" for name in alias.attrib)
+
+
 def inline_schemas(root: Element) -> list[Element]:
     return root.findall(f"{{{WSDL}}}types/{SCHEMA}")
 

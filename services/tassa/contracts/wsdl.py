@@ -109,3 +109,5 @@ class PropertyAlias:
     query: str | None
     prefixes: Mapping[str, str]
     place: Place
+    #: OpenESB's `nmProperty`: the property lies beside the message, as a file name or a queue does.
+    is_transport: bool = False

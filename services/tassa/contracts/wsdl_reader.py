@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, TypeVar
 
-from tassa.contracts.definitions import WSDL, Definition, Definitions, Source
+from tassa.contracts.definitions import WSDL, Definition, Definitions, Source, is_transport_alias
 from tassa.contracts.wsdl import (
     Binding,
     BodyBinding,
@@ -174,4 +174,5 @@ def _alias(node: Element, source: Source) -> PropertyAlias:
         query.strip() or None,
         prefixes_at(node if child is None else child),
         source.place(node),
+        is_transport_alias(node),
     )

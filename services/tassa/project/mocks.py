@@ -46,7 +46,8 @@ def read_response(node: Node, target: Target, reading: Reading) -> Response:
                 written_fault(operation.schemas, operation.definition, envelope.written)
     elif "fault" in given:
         named = read_fault(given["fault"], operation, reading.prefixes)
-        fault = named.name
+        callers = [reading.composition.processes[each] for each, _, _ in sorted(target.channels, key=str) if each]
+        fault = next((each.caught[named.name] for each in callers if named.name in each.caught), named.name)
         if named.shape or named.detail:
             detail = named.detail or Node(GENERATED, node.place)
             payload = reading.payload(named.shape or undeclared_detail(detail), detail, given.get("headers"))

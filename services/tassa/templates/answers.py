@@ -1,7 +1,10 @@
 """Turns what a step says into messages and faults of one operation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from random import Random
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from tassa.contracts.fields import FieldError, fields_of
 from tassa.contracts.message_shape import MessageShape
@@ -16,6 +19,8 @@ from tassa.xml.nodes import local_name
 from tassa.xml.parser import parse_message
 
 GENERATED = "generated"
+
+_Step = TypeVar("_Step", Isolate, Inject)
 
 
 def isolation_of(step: Isolate, operation: Operation, schemas: Schemas, random: Random) -> Message | Accepted | Fault:
@@ -46,6 +51,14 @@ def injection_of(step: Inject, operation: Operation, schemas: Schemas, random: R
 def shape_struck(operation: Operation, schemas: Schemas) -> MessageShape:
     """That of the message that an injection damages."""
     return MessageShape(schemas, (operation.output or operation.input).parts)
+
+
+def with_caught_fault(step: _Step, operation: Operation, caught: Mapping[str, str]) -> _Step:
+    """A fault that the operation does not declare may go by the name under which the process catches it."""
+    local = step.fault.name.rpartition(":")[2] if step.fault and not step.fault.name.startswith("{") else ""
+    if step.fault and local in caught and local not in map(local_name, operation.faults):
+        return replace(step, fault=replace(step.fault, name=caught[local]))
+    return step
 
 
 def fault_of(named: NamedFault, operation: Operation, schemas: Schemas, random: Random) -> Fault:

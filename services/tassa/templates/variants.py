@@ -11,7 +11,7 @@ from tassa.bpel.process import Process
 from tassa.contracts.bindings import default_binding
 from tassa.errors import InputError
 from tassa.faults.addresses import DEFAULT_PROXY, Detour
-from tassa.templates.answers import injection_of, isolation_of
+from tassa.templates.answers import injection_of, isolation_of, with_caught_fault
 from tassa.templates.counting import new_counter, start_counting
 from tassa.templates.editing import Editor
 from tassa.templates.isolation import isolate_activity, isolate_invoke, needs_a_partner
@@ -84,14 +84,16 @@ class _Rewriting:
     def _rewrite_invoke(self, invoke: Invoke, change: _Change, number: int, random: Random) -> None:
         process, operation = self._process, invoke.request.operation
         schemas = process.contracts.schemas
-        answer = isolation_of(change.isolate, operation, schemas, random) if change.isolate else None
+        isolate = change.isolate and with_caught_fault(change.isolate, operation, process.caught)
+        injects = [with_caught_fault(step, operation, process.caught) for step in change.injects]
+        answer = isolation_of(isolate, operation, schemas, random) if isolate else None
         if answer is not None and not change.injects and not needs_a_partner(invoke, process):
             isolate_invoke(self._editor, invoke, answer)
             return
         detour = Detour(
             f"{process.name}.{number}",
             self._seed,
-            tuple(injection_of(step, operation, schemas, random) for step in change.injects),
+            tuple(injection_of(step, operation, schemas, random) for step in injects),
             answer,
             one_way=operation.output is None,
             wrapper=self._wrapper(invoke),

@@ -8,7 +8,7 @@ from tests.bpel.check.bench import problems
 from tests.bpel.test_upgrade import old
 from tests.engines.embedded.test_assign import ORDER, order_after
 from tests.engines.embedded.test_expressions import VENDORS, value_of
-from tests.engines.workbench import ASK, Bench, assign, caught, note, replying, run, show, throw
+from tests.engines.workbench import ASK, WSDL, Bench, assign, caught, note, replying, run, show, throw
 
 ORACLE = "http://schemas.oracle.com/bpel/extension"
 OPENESB = "http://www.sun.com/wsbpel/2.0/process/executable/SUNExtension"
@@ -90,6 +90,16 @@ def test_activebpel_takes_the_target_away_when_the_source_selects_nothing():
     copy = assign("$order/t:total", "$order/t:item[1]")
     assert order_after(ORDER, copy, attributes=disabled) == "@state=new t:id=7 t:item=b"
     assert run(ORDER, copy) == "!selectionFailure"
+
+
+def test_an_alias_can_name_openesbs_transport_property():
+    alias = f'<vprop:property name="file" type="xsd:string"/><vprop:propertyAlias propertyName="t:file" {TRANSPORT}/>'
+    wsdl = WSDL.replace("</definitions>", f"{alias}</definitions>")
+    setting = assign("'a.txt'", '<to variable="out" property="t:file"/>')
+    assert run(setting, note("done"), dialect="openesb", files={"t.wsdl": wsdl}) == "done"
+    assert problems(replying(setting), dialect="openesb", wsdl=wsdl) == ()
+    with pytest.raises(ToolError, match="does not run the extension 'nmProperty'"):
+        run(assign('<from variable="in" property="t:file"/>', "$log"), dialect="openesb", files={"t.wsdl": wsdl})
 
 
 def test_openesbs_transport_properties_can_be_set_but_not_read():

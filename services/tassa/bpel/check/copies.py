@@ -103,7 +103,7 @@ def compatibility(subject: Subject) -> Iterator[Finding]:
     """The standard lets an engine find these only when the copy runs, as mismatchedAssignmentFailure."""
     for spec in subject.all("from"):
         copy = parent_of(spec)
-        for to in children(copy, "to") if not sets_transport_property(copy) else ():
+        for to in children(copy, "to") if not sets_transport_property(copy, subject.contracts) else ():
             source, target = _selected(subject, spec), _selected(subject, to)
             if source is None or target is None:
                 continue

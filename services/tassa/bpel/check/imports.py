@@ -18,6 +18,7 @@ from tassa.contracts.definitions import (
     Key,
     Source,
     inline_schemas,
+    is_transport_alias,
     target_namespace,
 )
 from tassa.errors import InputError, Place
@@ -200,7 +201,8 @@ def aliases(subject: Subject) -> Iterator[Finding]:
     for alias in imports_of(subject).nodes(*ALIAS_TAGS):
         node, name = alias.node, value(alias.node, "propertyName")
         given = [each for each in ("messageType", "part", "type", "element") if each in node.attrib]
-        if given not in (["messageType", "part"], ["type"], ["element"]) and "header" not in node.attrib:
+        is_a_vendors = "header" in node.attrib or is_transport_alias(node)
+        if given not in (["messageType", "part"], ["type"], ["element"]) and not is_a_vendors:
             problem = f"the alias of '{name}' has {' and '.join(given) or 'no type'}"
             yield alias.finding("SA00020", f"{problem}; give it messageType and part, or type, or element")
         key = tuple(reference(node, each) for each in ("propertyName", "messageType", "type", "element"))

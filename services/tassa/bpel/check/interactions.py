@@ -180,7 +180,7 @@ def missing_alias(subject: Subject, name: str, variable: Declaration) -> str | N
     """What is wrong, if a property that is defined cannot be found in a variable of that type."""
     contracts, schemas = subject.contracts, subject.contracts.schemas
     held = variable.message or variable.element or variable.type
-    if name not in contracts.properties or not held:
+    if name not in contracts.properties or name in contracts.transport_properties or not held:
         return None
     for alias in (each for each in contracts.aliases if each.property == name):
         if (

@@ -73,11 +73,13 @@ def unsupported(subject: Subject) -> Iterator[Finding]:
         if kind(activity) == "extensionActivity":
             foreign = [each for each in activity.iterchildren("*") if kind(each) != "documentation"][:1]
         elif kind(activity) == "assign":
-            foreign = [each for each in copies.operations_of(activity) if not copies.is_known(each)]
+            foreign = [each for each in copies.operations_of(activity, subject.contracts) if not copies.is_known(each)]
         elif activity.tag in extensions.BARE_ACTIVITIES:
             foreign = [activity]
         missing = [extensions.describe(tag_of(each)) for each in foreign if each.tag not in extensions.NO_OPERATIONS]
-        for what in dict.fromkeys(missing or filter(None, [extensions.obstacle(activity, mandatory)])):
+        for what in dict.fromkeys(
+            missing or filter(None, [extensions.obstacle(activity, mandatory, subject.contracts)])
+        ):
             remedy = "a case that reaches it is an error, unless a template replaces the activity"
             yield warning("unsupported", activity, f"TASSA does not run {what}; {remedy}")
 

@@ -49,7 +49,7 @@ def _enter(element: Element, outer: Context) -> tuple[Context, Common]:
         "element": element,
         "place": place,
         "suppress_join_failure": context.suppress_join_failure,
-        "unsupported": extensions.obstacle(element, outer.must_understand),
+        "unsupported": extensions.obstacle(element, outer.must_understand, outer.file.contracts),
     }
     for targets in standard.iterchildren(bpel("targets")):
         common["targets"] = tuple(_link(each, outer) for each in targets.iterchildren(bpel("target")))
@@ -249,7 +249,7 @@ def _reply(element: Element, context: Context, common: Common) -> model.Activity
 
 
 def _assign(element: Element, context: Context, common: Common) -> model.Activity:
-    operations = list(copies.operations_of(element))
+    operations = list(copies.operations_of(element, context.file.contracts))
     if unknown := [each for each in operations if not copies.is_known(each)]:
         common["unsupported"] = extensions.describe(tag_of(unknown[0]))
     known = tuple(copies.read_copy(each, context) for each in operations if copies.is_known(each))

@@ -6,6 +6,7 @@ from tassa.bpel.declarations import Copy, EndpointSpec, LiteralSpec, PropertySpe
 from tassa.bpel.namespaces import ORACLE, bpel
 from tassa.bpel.reading.context import Context, is_yes, own_text
 from tassa.bpel.reading.extensions import sets_transport_property
+from tassa.contracts.catalog import Contracts
 from tassa.errors import suggest
 from tassa.xml.nodes import detached, local_name, qname, tag_of, text_of
 from tassa.xml.parser import Element
@@ -16,12 +17,12 @@ _ACTIONS = {
 }
 
 
-def operations_of(assign: Element) -> Iterator[Element]:
+def operations_of(assign: Element, contracts: Contracts) -> Iterator[Element]:
     """The copies, and all that stands in an <extensionAssignOperation>, known to us or not."""
     for child in assign.iterchildren("*"):
         if child.tag == bpel("extensionAssignOperation"):
             yield from (each for each in child.iterchildren("*") if each.tag != bpel("documentation"))
-        elif is_known(child) and not sets_transport_property(child):
+        elif is_known(child) and not sets_transport_property(child, contracts):
             yield child
 
 

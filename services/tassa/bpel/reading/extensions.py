@@ -2,8 +2,9 @@
 
 from tassa.bpel.activities import Recovery
 from tassa.bpel.namespaces import ACTIVEBPEL_QUERIES, BPEL, ODE, ODE_RECOVERY, OPENESB, ORACLE, bpel
+from tassa.contracts.catalog import Contracts
 from tassa.contracts.xsd.well_known import WELL_KNOWN
-from tassa.xml.nodes import local_name, namespace_of, qname, tag_of
+from tassa.xml.nodes import local_name, namespace_of, qname, resolve, tag_of
 from tassa.xml.parser import Element
 
 
@@ -25,7 +26,7 @@ JAVA_IMPORT = f"{ORACLE}/java"
 UNDERSTOOD = (BPEL, ODE, ODE_RECOVERY, ORACLE, OPENESB, ACTIVEBPEL_QUERIES)
 
 
-def obstacle(element: Element, must_understand: frozenset[str]) -> str | None:
+def obstacle(element: Element, must_understand: frozenset[str], contracts: Contracts) -> str | None:
     """The extension on an activity that would change what it does, if there is one that we do not follow."""
     for name in (*element.attrib, *map(tag_of, element.iterchildren("*"))):
         namespace = namespace_of(name)
@@ -37,14 +38,20 @@ def obstacle(element: Element, must_understand: frozenset[str]) -> str | None:
             or (namespace in must_understand and not namespace.startswith(UNDERSTOOD))
         ):
             return describe(name)
-    if element.find(f"{bpel('copy')}/{bpel('from')}[@{_TRANSPORT_PROPERTY}]") is not None:
+    if any(_is_transport(each, contracts) for each in element.iterfind(f"{bpel('copy')}/{bpel('from')}")):
         return describe(_TRANSPORT_PROPERTY)
     return None
 
 
-def sets_transport_property(operation: Element) -> bool:
+def sets_transport_property(operation: Element, contracts: Contracts) -> bool:
     """OpenESB's copy to a file name, a queue or the like, which is no part of the message that a test sees."""
-    return operation.find(f"{bpel('to')}[@{_TRANSPORT_PROPERTY}]") is not None
+    return any(_is_transport(each, contracts) for each in operation.iterchildren(bpel("to")))
+
+
+def _is_transport(spec: Element, contracts: Contracts) -> bool:
+    """It is named in place, or through a property whose alias names it."""
+    named = spec.get("property", "").strip()
+    return _TRANSPORT_PROPERTY in spec.attrib or bool(named and resolve(named, spec) in contracts.transport_properties)
 
 
 def needs_no_file(declaration: Element) -> bool:
