@@ -108,7 +108,9 @@ def invoice_page(request: HttpRequest, slug: str, pk: UUID) -> HttpResponse:
     actor = actor_in(request.user, slug)
     invoice = get_object_or_404(Invoice, account__tenant=actor.tenant, pk=pk)
     unpaid = Statement(invoice.account).unpaid(invoice)
-    return _page(request, actor, "billing/invoice.html", invoice=invoice, unpaid=unpaid)
+    lines = invoice.lines.all()
+    waived = any(line.waived for line in lines)
+    return _page(request, actor, "billing/invoice.html", invoice=invoice, unpaid=unpaid, lines=lines, waived=waived)
 
 
 @login_required

@@ -16,6 +16,9 @@
     if (question && !window.confirm(question)) event.preventDefault();
     else if (event.target.id === "editor") unsaved = false;
   });
+  document.addEventListener("click", (event) => {
+    if (event.target.matches("[data-print]")) window.print();
+  });
   document.addEventListener("input", (event) => {
     unsaved ||= event.target.closest("#editor") !== null;
   });
