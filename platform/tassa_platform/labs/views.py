@@ -40,7 +40,10 @@ class DeploymentForm(forms.Form):
 def list_page(request: HttpRequest, slug: str) -> HttpResponse:
     actor = actor_in(request.user, slug)
     page = Paginator(Lab.objects.filter(tenant=actor.tenant), PAGE_SIZE).get_page(request.GET.get("page"))
-    return _page(request, actor, "list", page=page, plan=plan_of(actor.tenant), offered=bool(settings.LAB_PROVIDER))
+    plan, offered = plan_of(actor.tenant), bool(settings.LAB_PROVIDER)
+    return _page(
+        request, actor, "list", page=page, plan=plan, offered=offered, hourly_price=plan.lab_seconds_price * 3600
+    )
 
 
 @login_required

@@ -56,17 +56,22 @@ def detail_page(request: HttpRequest, slug: str, pk: UUID) -> HttpResponse:
         "mean": [period.mean_latency_ms for period in periods],
         "slowest run": [period.max_latency_ms for period in periods],
     }
+    if latencies["slowest run"] == latencies["mean"]:  # one run a period, whose line would hide the other
+        del latencies["slowest run"]
+    failing = request.GET.get("show") == "failing"
+    ticks = schedule.ticks.exclude(outcome__in=["pass", "running"]) if failing else schedule.ticks.all()
     return _page(
         request,
         actor,
         "detail",
+        failing=failing,
         schedule=schedule,
         days=days,
         windows=WINDOWS,
         history=history,
         availability=bars(labels, shares, title="Availability", unit="%"),
         latency=lines(labels, latencies, title="Latency", unit="ms"),
-        page=Paginator(schedule.ticks.all(), PAGE_SIZE).get_page(request.GET.get("page")),
+        page=Paginator(ticks, PAGE_SIZE).get_page(request.GET.get("page")),
     )
 
 

@@ -32,10 +32,13 @@ def test_a_schedule_whose_set_is_gone_can_still_be_paused_and_deleted(member):
 
 def test_the_monitor_shows_why_a_tick_failed(member, viewer):
     schedule = new_schedule(member.actor)
-    run_next(schedule)
+    passed = run_next(schedule)
     expect(member.actor, schedule, "Goodbye")
     failed = run_next(schedule)
     page = viewer.browser.get(f"/t/acme/schedules/{schedule.pk}/?days=1").text
     assert "50 <small>%" in page
     assert "Goodbye" in page
     assert str(failed.run_id) in page
+    assert str(passed.run_id) in page
+    failing = viewer.browser.get(f"/t/acme/schedules/{schedule.pk}/?show=failing").text
+    assert (str(failed.run_id) in failing, str(passed.run_id) in failing) == (True, False)
