@@ -7,6 +7,7 @@ from tassa.files import zipped
 from tests.browsing import browsing
 from tests.platform.people import PASSWORD
 from tests.platform.portal.surfing import grapes_without_tests
+from tests.platform.portal.test_imports import SCRIPTED
 from tests.platform.served import serving
 
 
@@ -83,3 +84,14 @@ def test_a_newcomer_uploads_isolates_injects_writes_a_test_runs_it_and_reads_the
     assert fits_a_phone(page)
     page.locator(":target").get_by_role("button", name="Save as test").click()
     expect(page.get_by_role("link", name="Open the test")).to_be_in_viewport()
+
+    # Only a browser can show that the upload stays chosen while the page asks which suite is meant.
+    page.goto("/")
+    page.get_by_role("link", name="Import from").click()
+    page.get_by_label("Files").set_input_files(
+        upload | {"name": "old.zip", "buffer": zipped({"a.xml": SCRIPTED, "b.xml": SCRIPTED})}
+    )
+    press(page, "Import")
+    page.get_by_label("b.xml").check()
+    press(page, "Import")
+    expect(page.get_by_role("cell", name="b.xml:3")).to_be_visible()
