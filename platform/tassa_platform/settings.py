@@ -10,7 +10,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from tassa import limits
-from tassa_platform import secret_key
+from tassa_platform import secret_key, variables
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -22,7 +22,7 @@ _public = urlsplit(PUBLIC_URL)
 if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
     raise ImproperlyConfigured(f"TASSA_PUBLIC_URL is '{PUBLIC_URL}'; give one like https://tassa.example.com")
 _LOOPBACK = ["localhost", "127.0.0.1"]
-PRODUCTION = env.str("TASSA_ENV", "") == "production" or _public.hostname not in _LOOPBACK
+PRODUCTION = variables.choice("TASSA_ENV", ["production"]) == "production" or _public.hostname not in _LOOPBACK
 ALLOWED_HOSTS = [_public.hostname, *_LOOPBACK]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 
@@ -42,7 +42,7 @@ SECRET_KEY = SECRET_KEY or secret_key.kept_in(DATA_DIR)
 # Database, files, queue and mail
 
 DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db_url_config(_DATABASE_URL)
+    "default": variables.database(_DATABASE_URL)
     if _DATABASE_URL
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "tassa.sqlite3"}
 }
@@ -71,23 +71,21 @@ DEFAULT_FROM_EMAIL = env.str("TASSA_MAIL_FROM", f"tassa@{_public.hostname}")
 
 # What the operator allows
 
-SIGNUP_OPEN: bool = env.bool("TASSA_SIGNUP_OPEN", True)
-API_REQUESTS_PER_MINUTE: int = env.int("TASSA_API_REQUESTS_PER_MINUTE", 1200)
+SIGNUP_OPEN: bool = variables.switch("TASSA_SIGNUP_OPEN", default=True)
+API_REQUESTS_PER_MINUTE: int = variables.number("TASSA_API_REQUESTS_PER_MINUTE", 1200)
 ALLOWED_NETWORKS: list[str] = env.list("TASSA_ALLOWED_NETWORKS", default=[])
-PROXIES: int = env.int("TASSA_PROXIES", 0)
+PROXIES: int = variables.number("TASSA_PROXIES", 0, least=0)
 
-LEASE_SECONDS: int = env.int("TASSA_LEASE_SECONDS", 15)
-LAB_PROVIDER: str = env.str("TASSA_LAB_PROVIDER", "")
+LEASE_SECONDS: int = variables.number("TASSA_LEASE_SECONDS", 15)
+LAB_PROVIDER: str = variables.choice("TASSA_LAB_PROVIDER", ["ec2", "local"])
 LAB_LAUNCH_TEMPLATE: str = env.str("TASSA_LAB_LAUNCH_TEMPLATE", "")
-LAB_SPOT: bool = env.bool("TASSA_LAB_SPOT", False)
+LAB_SPOT: bool = variables.switch("TASSA_LAB_SPOT", default=False)
 LAB_FLEET: str = env.str("TASSA_LAB_FLEET", "")
-LAB_PORT: int = env.int("TASSA_LAB_PORT", 8443)
-LAB_START_SECONDS: int = env.int("TASSA_LAB_START_SECONDS", 600)
-LAB_IDLE_SECONDS: int = env.int("TASSA_LAB_IDLE_SECONDS", 300)
-LAB_BY_HAND_IDLE_SECONDS: int = env.int("TASSA_LAB_BY_HAND_IDLE_SECONDS", 3600)
-LAB_MAX_SECONDS: int = env.int("TASSA_LAB_MAX_SECONDS", 8 * 3600)
-if LAB_PROVIDER not in ("", "local", "ec2"):
-    raise ImproperlyConfigured(f"TASSA_LAB_PROVIDER is '{LAB_PROVIDER}'; set it to ec2 or local, or leave it unset")
+LAB_PORT: int = variables.number("TASSA_LAB_PORT", 8443)
+LAB_START_SECONDS: int = variables.number("TASSA_LAB_START_SECONDS", 600)
+LAB_IDLE_SECONDS: int = variables.number("TASSA_LAB_IDLE_SECONDS", 300, least=0)
+LAB_BY_HAND_IDLE_SECONDS: int = variables.number("TASSA_LAB_BY_HAND_IDLE_SECONDS", 3600, least=0)
+LAB_MAX_SECONDS: int = variables.number("TASSA_LAB_MAX_SECONDS", 8 * 3600)
 if LAB_PROVIDER == "ec2" and not (LAB_LAUNCH_TEMPLATE and LAB_FLEET):
     raise ImproperlyConfigured("labs on EC2 need TASSA_LAB_LAUNCH_TEMPLATE, and a TASSA_LAB_FLEET that no other has")
 METRICS_TOKEN: str = env.str("TASSA_METRICS_TOKEN", "")
@@ -180,6 +178,7 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [("tassa", str(files("tassa.reports") / "static"))]
 WHITENOISE_USE_FINDERS = True  # served from the wheel, with no collectstatic
 
+_LEVEL = variables.choice("TASSA_LOG_LEVEL", ["debug", "info", "warning", "error"], "info" if PRODUCTION else "warning")
 LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -187,7 +186,7 @@ LOGGING: dict[str, Any] = {
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json" if PRODUCTION else None}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
-        "tassa_platform": {"level": env.str("TASSA_LOG_LEVEL", "INFO" if PRODUCTION else "WARNING").upper()},
+        "tassa_platform": {"level": _LEVEL.upper()},
         "django.request": {"level": "ERROR"},  # its warnings quote the path, which can hold a token
     },
 }

@@ -50,6 +50,17 @@ def test_production_refuses_to_start_without_a_secret_key(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_database_that_was_never_migrated_is_one_message(tmp_path):
+    ended = manage(tmp_path, "create_tenant", "acme", TASSA_SECRET_KEY="0123456789" * 6, **PRODUCTION)
+    assert (ended.returncode, ended.stderr.count("\n"), "upgrade" in ended.stderr) == (3, 1, True)
+
+
+def test_the_first_owners_link_leads_to_where_serve_listens_by_default(served):
+    made = manage(served.folder, "create_tenant", "invited", "--owner", "first@example.com")
+    path = re.search(r"joins at http://127\.0\.0\.1:8000(/\S+)", made.stdout)[1]
+    assert httpx.get(served.url + path, follow_redirects=True).status_code == 200
+
+
 def test_the_deployment_check_is_clean(tmp_path):
     ended = manage(
         tmp_path, "check", "--deploy", "--fail-level", "WARNING", TASSA_SECRET_KEY="0123456789" * 6, **PRODUCTION

@@ -6,6 +6,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -25,6 +26,7 @@ MANIFEST, DATABASE, FILES = "manifest.json", "database", "files/"
 class Manifest(msgspec.Struct):
     """`secret_key` is there only where the platform made its own. The operator keeps any other."""
 
+    version: str
     database: str
     migrations: list[tuple[str, str]]
     key_fingerprint: str
@@ -40,6 +42,7 @@ def back_up(target: Path) -> None:
     if not target.parent.is_dir():
         raise InputError(f"there is no folder {target.parent}; make it first")
     manifest = Manifest(
+        version("tassa"),
         connection.vendor,
         list(MigrationLoader(connection).applied_migrations),
         _fingerprint(settings.SECRET_KEY),
@@ -114,7 +117,7 @@ def _require_fit(manifest: Manifest) -> None:
     if manifest.database != connection.vendor:
         raise InputError(f"this is a backup of {manifest.database}; it cannot be restored into {connection.vendor}")
     if set(manifest.migrations) - set(MigrationLoader(None).disk_migrations):
-        raise InputError("a newer version of TASSA made this backup; install that version first")
+        raise InputError(f"a newer version of TASSA made this backup; install {manifest.version} or later first")
     known = map(_fingerprint, [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS])
     if manifest.key_fingerprint not in known and not (manifest.secret_key and _key_is_our_own()):
         where = f", which is in its {MANIFEST}" if manifest.secret_key else ""

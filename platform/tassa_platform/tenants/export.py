@@ -4,6 +4,7 @@ import json
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
+from importlib.metadata import version
 from typing import IO, Any
 
 from django.core.serializers.json import DjangoJSONEncoder
@@ -32,7 +33,7 @@ def as_json(rows: Iterable[object]) -> bytes:
 
 
 def _own(tenant: Tenant) -> Iterator[tuple[str, bytes]]:
-    yield "tenant.json", json.dumps({"slug": tenant.slug, "name": tenant.name}).encode()
+    yield "tenant.json", json.dumps({"slug": tenant.slug, "name": tenant.name, "version": version("tassa")}).encode()
     yield (
         "members.json",
         as_json({"email": row.user.email, "role": row.role} for row in tenant.memberships.select_related("user")),

@@ -153,7 +153,7 @@ def test_another_secret_key_is_refused_unless_the_old_one_is_given_too(backup, s
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [(b"0001_initial", b"0099_later", "newer version"), (b"sqlite", b"postgresql", "cannot be restored")],
+    [(b"0001_initial", b"0099_later", r"newer version.*install \d"), (b"sqlite", b"postgresql", "cannot be restored")],
 )
 def test_a_backup_of_another_version_or_database_is_refused(backup, old, new, message):
     other = backup.with_name("other.zip")

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from importlib.metadata import version
 
 import pytest
 from django.apps import apps
@@ -60,6 +61,7 @@ def test_an_export_has_the_tenants_work_and_no_credential(owner, member, outside
     assert member.api.get("/api/v1/tenant/export/").status_code == 403
     export = unzip(owner.api.get("/api/v1/tenant/export/").getvalue(), "export")
     project = finished_run.project
+    assert json.loads(export["tenant.json"])["version"] == version("tassa")
     assert unzip(export[f"projects/{project.pk}/1.zip"], "revision") == project.head.files()
     assert json.loads(export[f"runs/{finished_run.pk}.json"])["summary"]["pass"] == 1
     assert {row["email"] for row in json.loads(export["members.json"])} == {owner.user.email, member.user.email}

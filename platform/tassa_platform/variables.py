@@ -1,0 +1,45 @@
+"""The operator's environment variables. One that is mistyped stops the start, with its name."""
+
+import os
+import re
+import warnings
+from collections.abc import Collection
+from typing import Any
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+_ENGINES = ("django.db.backends.postgresql", "django.db.backends.sqlite3")
+
+
+def number(name: str, default: int, least: int = 1) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    if not re.fullmatch("[0-9]{1,18}", text) or int(text) < least:
+        raise ImproperlyConfigured(f"{name} is '{text}'; set it to a whole number from {least} up, in digits alone")
+    return int(text)
+
+
+def choice(name: str, choices: Collection[str], default: str = "") -> str:
+    """In lower case."""
+    text = os.environ.get(name, "").strip()
+    if text and text.lower() not in choices:
+        raise ImproperlyConfigured(f"{name} is '{text}'; set it to {' or '.join(choices)}, or leave it unset")
+    return text.lower() or default
+
+
+def switch(name: str, *, default: bool) -> bool:
+    text = choice(name, _YES + _NO)
+    return text in _YES if text else default
+
+
+def database(url: str) -> dict[str, Any]:
+    """The message leaves the address out, for its password."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            config: dict[str, Any] = environ.Env.db_url_config(url)
+    except ValueError:
+        config = {}
+    if config.get("ENGINE") not in _ENGINES:
+        raise ImproperlyConfigured("DATABASE_URL cannot be used; give one like postgres://user:password@host/name")
+    return config
