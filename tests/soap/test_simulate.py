@@ -16,6 +16,7 @@ FILES = {
     "File": [{"path": path, "content": GRAPES[path].decode()} for path in GRAPES if path.endswith((".wsdl", ".xsd"))]
 }
 CHEAP = '<checkAvailabilityResponseElement xmlns="urn:example:grapes"><isAvailable>true</isAvailable><Available_Quantity>1</Available_Quantity><Price>2</Price><Delivery_Time>5</Delivery_Time></checkAvailabilityResponseElement>'
+CHEAP_FIELDS = '{"isAvailable": true, "Available_Quantity": 1, "Price": 2, "Delivery_Time": 5}'
 
 
 @pytest.fixture
@@ -35,8 +36,8 @@ def verdict_on(bpel, expectation):
 
 @pytest.mark.parametrize(
     ("values", "files"),
-    [(CHEAP, None), (CHEAP, FILES), ("{Price: 2, Delivery_Time: 5}", FILES)],
-    ids=["alone", "xml", "mapping"],
+    [(CHEAP, None), (CHEAP, FILES), ("{Price: 2, Delivery_Time: 5}", FILES), (CHEAP_FIELDS, None)],
+    ids=["alone", "xml", "mapping", "mapping alone"],
 )
 def test_an_invoke_is_isolated_with_the_values(simulate, values, files):
     bpel = simulate.isolate(BPEL, "checkAvailabilitySouth", values, files=files)
@@ -72,6 +73,7 @@ def test_a_declared_encoding_does_not_garble_the_text(simulate):
     [
         ((BPEL, "checkAvailabilitySout", CHEAP), "did you mean 'checkAvailabilitySouth'"),
         ((BPEL, "checkAvailabilitySouth"), "must be the reply as XML"),
+        ((BPEL, "checkAvailabilitySouth", "{unit price: 2}"), "cannot be written as XML"),
         ((BPEL[:400], "all", CHEAP), "not well-formed"),
         (("<html/>", "all", CHEAP), "expected an executable <process>"),
         ((BPEL, "checkAvailabilitySouth", "{Prize: 2}", None, FILES), "did you mean 'Price'"),

@@ -1,22 +1,28 @@
 """The contracts that a process implies, for Simulate's callers who send it without its WSDL files."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Set
 from xml.sax.saxutils import quoteattr
+
+from lxml import etree
 
 from tassa.bpel.namespaces import bpel
 from tassa.bpel.upgrade import upgrade
 from tassa.contracts.catalog import Catalog
 from tassa.contracts.definitions import WSDL
-from tassa.contracts.fields import is_xml
+from tassa.contracts.fields import Data, is_xml
 from tassa.contracts.mapping import parse_fragment
-from tassa.xml.nodes import XSD, local_name, namespace_of, qname, resolve, tag_of
+from tassa.errors import InputError
+from tassa.xml.nodes import XSD, local_name, namespace_of, qname, resolve, serialize, tag_of
 from tassa.xml.parser import Element
 
 _OURS = "urn:tassa:inferred"
 _ANYTHING = qname(XSD, "anyType")
 _INBOUND = ("receive", "onMessage", "onEvent")
 _PART_IN_XPATH = re.compile(r"\$([\w-]+)\.([\w-]+)")
+_STEP = re.compile(r"/(?:([\w.-]+):)?([\w.-]+)")
+_WITH_PATHS = ("from", "to", "query", "condition", "transitionCondition")
 
 
 def inferred_wsdls(catalog: Catalog, path: str, values: str | None, address: str | None) -> dict[str, bytes]:
@@ -34,6 +40,40 @@ def inferred_wsdls(catalog: Catalog, path: str, values: str | None, address: str
         ).encode()
         for number, (namespace, content) in enumerate(definitions.items())
     }
+
+
+def inferred_reply(process: Element, values: Mapping[str, Data], parts: Set[str]) -> str:
+    """A mapping as XML. A field has the namespace in which the process's XPath names it, or else that of most fields.
+
+    The name around the fields does not matter, since a copy keeps that of its destination (WS-BPEL 2.0 §8.4.2).
+    """
+    steps = [
+        (name, each.nsmap.get(prefix, "") if prefix else "")
+        for each in process.iter(*map(bpel, _WITH_PATHS))
+        for prefix, name in _STEP.findall(each.text or "")
+    ]
+    named = dict(steps)
+    votes = Counter(named[key] for key in values if key in named) or Counter(named.values()) or Counter([""])
+    usual = votes.most_common(1)[0][0]
+
+    def built(tag: str, value: Data) -> Element:
+        element = etree.Element(tag)
+        if not isinstance(value, dict):
+            element.text = value
+            return element
+        for key, inner in value.items():
+            if key.startswith("@"):
+                element.set(key[1:], inner)
+            else:
+                name = qname(named.get(key, usual), key)
+                element.extend(built(name, each) for each in (inner if isinstance(inner, list) else [inner]))
+        return element
+
+    roots = values if values and values.keys() <= parts else {qname(usual, "reply"): values}
+    try:
+        return "".join(serialize(built(tag, value)) for tag, value in roots.items())
+    except (ValueError, TypeError) as error:
+        raise InputError(f"`values` cannot be written as XML ({error}); send the reply as XML") from None
 
 
 class _Inference:

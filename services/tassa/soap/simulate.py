@@ -19,7 +19,7 @@ from tassa.files import safe_path
 from tassa.project.nodes import read_yaml
 from tassa.soap.factors import Optional, Required, Seconds, injection_for
 from tassa.soap.front import SoapFront
-from tassa.soap.inference import inferred_wsdls
+from tassa.soap.inference import inferred_reply, inferred_wsdls
 from tassa.templates.detours import endpoints_of
 from tassa.templates.package import process_file
 from tassa.templates.steps import Inject, Isolate, NamedFault, Selector, TemplateStep, Written, sites_of
@@ -63,9 +63,9 @@ class Simulate(Service):  # type: ignore[misc]
         seed: int | None,
     ) -> str:
         """Puts an assign in the place of the invokes of that name, or of `all`. The values are the reply, or the detail
-        of the fault, as XML. With the process's WSDL and XSD files, they may also be a YAML mapping, or left out."""
-        if not files and not (values and is_xml(values)) and not _only_one_way(bpel, activity):
-            raise InputError("without the process's WSDL and XSD in `files`, `values` must be the reply as XML")
+        of the fault, as XML or as a YAML mapping. With the process's WSDL and XSD files, they may be left out."""
+        if not files and not (values and is_xml(values)):
+            values = _reply_without_schema(bpel, activity, values)
         if fault and not files:
             raise InputError("a fault is declared in the WSDL; send that in `files`")
         written = _written(values)
@@ -114,10 +114,20 @@ def _written(values: str | None) -> Written | None:
     return Written(data, Place("values"))
 
 
-def _only_one_way(bpel: str | None, activity: str | None) -> bool:
+def _reply_without_schema(bpel: str | None, activity: str | None, values: str | None) -> str | None:
     composition = _composition(bpel, None, None)
-    invokes = (each for _, each in sites_of(Isolate(_selector(activity)), composition) if isinstance(each, Invoke))
-    return not any(each.response for each in invokes)
+    sites = sites_of(Isolate(_selector(activity)), composition)
+    outputs = (each.request.operation.output for _, each in sites if isinstance(each, Invoke))
+    replies = list(filter(None, outputs))
+    if not replies:
+        return values
+    written = _written(values)
+    if written is None or not isinstance(written.data, dict):
+        raise InputError(
+            "without the process's WSDL and XSD in `files`, `values` must be the reply as XML or a mapping"
+        )
+    [process] = composition.processes.values()
+    return inferred_reply(process.root, written.data, {part.name for reply in replies for part in reply.parts})
 
 
 def _composition(
