@@ -201,3 +201,13 @@ def test_an_undeclared_fault_goes_by_the_name_under_which_the_process_catches_it
 def test_one_file_of_a_project_is_not_taken_for_a_zip(tmp_path):
     result = tassa("run", saved(tmp_path, "") / "tassa.yaml")
     assert (result.exit_code, f"name its folder, such as {tmp_path}" in result.output) == (2, True)
+
+
+@pytest.mark.parametrize(("answer", "verdict"), [("", "pass"), (", reply: mine", "fail")])
+def test_a_trigger_that_comes_within_a_call_is_acknowledged_unless_its_await_has_an_answer(answer, verdict):
+    head = "services: {s: {wsdl: t.wsdl, listen: any}, c: {wsdl: t.wsdl, url: '${services.s.url}'}}"
+    within = "1s" if answer else "60s"
+    result = case(
+        f"steps: [{{call: c.ask, with: a, within: {within}}}, {{await: s.ask, expect: a{answer}}}]", None, head
+    )
+    assert (result.verdict, "put the call and the await in `parallel`" in result.reason) == (verdict, bool(answer))

@@ -10,7 +10,7 @@ from tassa.errors import Place
 from tassa.events.trace import State
 from tassa.project.expressions import Expression
 from tassa.project.nodes import Node
-from tassa.project.payloads import NamedFault, Pattern, Payload
+from tassa.project.payloads import GENERATED, NamedFault, Pattern, Payload
 from tassa.project.targets import Target
 from tassa.project.values import Value
 from tassa.project.xpaths import XPath
@@ -35,6 +35,12 @@ class Response(Part, frozen=True, kw_only=True):
     envelope: Value | None = None
     after: Value | None = None
     callbacks: tuple[Callback, ...] = ()
+
+    @property
+    def is_any_reply(self) -> bool:
+        """Whether it is a generated reply, and nothing more."""
+        plain = self.payload and self.payload.body.written == GENERATED and not self.payload.headers
+        return bool(plain) and not (self.fault or self.after or self.callbacks)
 
 
 class Rule(Part, frozen=True, kw_only=True):

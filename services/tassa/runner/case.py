@@ -156,9 +156,18 @@ class Case:
         for arrival in self.mocks.inbox:
             if record.awaited and arrival.channel in record.target.channels:
                 return f"a request came that `when` does not fit: {arrival.message.as_text()[:500]}"
-            if not record.awaited and not arrival.answered and arrival.call and arrival.call.operation.output:
+            if not record.awaited and not arrival.answered and self._holds_up_its_sender(arrival):
                 return f"{arrival.sender}, which waits for a later `await`; put the call and the await in `parallel`"
         return ""
+
+    def _holds_up_its_sender(self, arrival: Arrival) -> bool:
+        if arrival.call:
+            return arrival.call.operation.output is not None
+        _, service, operation = arrival.channel
+        has_reply = self.project.services[service].service.operations[operation].reply is not None
+        return (
+            has_reply and arrival.channel in self.casting.awaited and arrival.channel not in self.casting.acknowledged
+        )
 
     def untaken(self) -> list[str]:
         """A one-way message is accepted even if no instance ever receives it. Only the embedded engine can tell."""

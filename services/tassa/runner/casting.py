@@ -24,6 +24,8 @@ class Casting:
 
     called: tuple[Target, ...]
     awaited: frozenset[Channel]
+    #: For a played service's operation whose awaits leave the answer to TASSA, one of those awaits.
+    acknowledged: Mapping[Channel, Await]
     played: tuple[ServiceEntry, ...]
     alone: bool
     partners: frozenset[str]
@@ -56,6 +58,7 @@ def cast(project: Project, test: Test, variant: Composition) -> Casting:
     return Casting(
         called=tuple(dict.fromkeys(called)),
         awaited=awaited,
+        acknowledged=_acknowledged(awaits),
         played=played,
         alone=not picky or any(mock.target.entry in played for mock in mocks),
         partners=partners,
@@ -75,6 +78,12 @@ def is_stand_in(target: Target, mocks: tuple[Mock, ...]) -> bool:
     entry = target.entry
     channel = (None, entry.name, target.operation.name) if entry and not entry.listen else None
     return any(channel in mock.target.channels for mock in mocks)
+
+
+def _acknowledged(awaits: list[Await]) -> dict[Channel, Await]:
+    answering = [step for step in awaits if step.response.payload or step.response.fault or step.response.envelope]
+    scripted = {channel for step in answering if not step.response.is_any_reply for channel in step.target.channels}
+    return {channel: step for step in answering for channel in step.target.channels - scripted if not channel[0]}
 
 
 def _marks(step: Inject, original: Composition) -> Iterator[tuple[str, int | None]]:

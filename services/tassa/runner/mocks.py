@@ -86,6 +86,14 @@ class Mocks:
         if arrival.call and arrival.call.operation.output is None:
             arrival.claim[0](Accepted())
             arrival.claim[0] = lambda outcome: None
+        elif (
+            arrival.incoming
+            and self._case.casting.alone
+            and (step := self._case.casting.acknowledged.get(arrival.channel))
+        ):
+            # The system may call us while it serves a call of the test's, which could then never get to its await.
+            self.respond(step.response, step.target, arrival, arrival.claim[0], self._case.scene)
+            arrival.claim[0] = lambda outcome: None
         self.inbox.append(arrival)
         return True
 
