@@ -125,7 +125,7 @@ def _run_remotely(order: RunOrder, watcher: _Watcher) -> tuple[RunResult, None]:
         dialect=order.dialect,
         on_outline=watcher.outline,
         on_case=watcher.case,
-        name=order.source.resolve().stem,
+        name=order.source.stem if order.source.is_file() else order.source.resolve().name,
         environment=order.environment,
     )
     return run, None

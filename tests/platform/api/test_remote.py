@@ -53,6 +53,13 @@ def test_the_exit_status_and_the_words_are_those_of_a_local_run(served, tmp_path
         assert (result.exit_code, words in result.output) == (status, True), result.output
 
 
+def test_folders_whose_names_differ_after_a_dot_are_different_projects(served, tmp_path):
+    (tmp_path / "orders.v2").mkdir()
+    assert run(greeter_in(tmp_path / "orders.v2", YAML), "--remote", served.url, key=served.key).exit_code == 0
+    with served.client() as api:
+        assert api.get("projects/", params={"name": "orders.v2 (remote)"}).json()["count"] == 1
+
+
 def test_a_missed_gate_fails_a_remote_run(served):
     assert run(GRAPES, "--test", "TC1", "--min-coverage", "100", "--remote", served.url, key=served.key).exit_code == 1
 
