@@ -3,7 +3,7 @@
 import pytest
 
 from tests.quality.tools import explore, run, saved
-from tests.quality.trips import CHARGE, CHARGED, REFUSE, booking, checked, copy, planted, reserve, undo, when
+from tests.quality.trips import CHARGE, CHARGED, REFUSE, SAME_TRIP, booking, checked, copy, planted, reserve, undo, when
 
 RETRYING = f"""{copy("Begin", "false()", "$flag")}<while name="Retry"><condition>not($flag)</condition>
   <scope><faultHandlers><catchAll><empty/></catchAll></faultHandlers>
@@ -11,6 +11,12 @@ RETRYING = f"""{copy("Begin", "false()", "$flag")}<while name="Retry"><condition
 FALLING_BACK = f"""<scope><faultHandlers><catch faultName="t:full"><sequence>
   <invoke name="Waitlist" partnerLink="bank" operation="charge" inputVariable="trip"><catchAll><exit name="GiveUp"/></catchAll></invoke>
   <rethrow/></sequence></catch></faultHandlers>{reserve("Hotel")}</scope>"""
+COUNTING = copy("Less", "$n - 2", "$n")
+AMENDED = f'<receive name="AwaitAmendment" partnerLink="client" operation="amend" variable="news">{SAME_TRIP}</receive>'
+BETWEEN = copy("Divide", "$trip.p/t:nights[. > 14]", "$n")
+LISTING = f"""<forEach name="EachBag" counterName="i" parallel="yes"><startCounterValue>1</startCounterValue>
+  <finalCounterValue>count($trip.p/t:bag)</finalCounterValue>
+  <scope>{copy("List", "concat($bill.p/t:remark, $trip.p/t:bag[number($i)])", "$bill.p/t:remark")}</scope></forEach>"""
 
 DEFECTS = {
     "only the declared fault is caught": (
@@ -35,6 +41,23 @@ DEFECTS = {
         ("no_reply", "TakeTrip"),
     ),
     "the callback has no deadline": ({"payment": CHARGE + CHARGED}, ("hang", "AwaitPayment")),
+    "a loop that calls nobody misses its end": (
+        {"afterwards": copy("Odd", "1", "$n") + f'<while name="Down"><condition>$n != 0</condition>{COUNTING}</while>'},
+        ("hang", "Down"),
+    ),
+    "a reply is held back for a message that may never come": (
+        {"total": when("IsLong", "$trip.p/t:nights > 20", AMENDED)},
+        ("hang", "AwaitAmendment"),
+    ),
+    "a value falls between two branches": (
+        {"afterwards": when("IsShort", "14 > $trip.p/t:nights", "<empty/>", BETWEEN)},
+        ("uncaught_fault", "Divide"),
+    ),
+    "a callback's data is trusted": (
+        {"total": copy("Total", "$news.p/t:nights", "$bill.p/t:total")},
+        ("corrupt_data_accepted", "AwaitPayment"),
+    ),
+    "parallel rounds build one text": ({"total": LISTING}, ("order_dependent", "EachBag")),
     "a call is retried for ever": ({"hotel": booking("Hotel", call=RETRYING)}, ("hang", "Retry")),
     "the input is not validated": ({"validation": ""}, ("invalid_input_accepted", "TakeTrip")),
     "only one end of a range is checked": (
@@ -139,9 +162,11 @@ def test_the_saved_test_of_work_that_nothing_undoes_passes_once_its_invoke_has_a
     assert [(case.name, case.verdict) for case in ran.cases] == [("uncompensated-ReserveFlight", "pass")]
 
 
-def test_a_defect_that_needs_two_faults_names_both():
-    [finding] = [
-        each for each in explore(planted(hotel=booking("Hotel", call=FALLING_BACK))).findings if each.kind == "no_reply"
-    ]
+def test_a_defect_that_needs_two_faults_names_both_and_shows_in_the_matrix():
+    result = explore(planted(hotel=booking("Hotel", call=FALLING_BACK)))
 
+    [finding] = [each for each in result.findings if each.kind == "no_reply"]
+    pairs = {cell.call: cell.kinds for cell in result.matrix if cell.fault == "with a second fault"}
+    assert "no_reply" in pairs["ReserveHotel"]
+    assert pairs["Charge"] == ()
     assert finding.fault == "the fault full at ReserveHotel, and an interruption at Waitlist"

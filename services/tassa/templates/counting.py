@@ -7,9 +7,12 @@ from tassa.templates.editing import Editor
 from tassa.xml.nodes import XSD, qname
 from tassa.xml.parser import Element
 
+#: In each counter's name.
+COUNTER = "executions_"
+
 
 def new_counter(editor: Editor, number: int) -> str:
-    name = editor.fresh(f"executions_{number}")
+    name = editor.fresh(f"{COUNTER}{number}")
     editor.declare(editor.root, "variable", name, ("type", qname(XSD, "int")))
     return name
 

@@ -9,7 +9,7 @@ from tassa.errors import InputError, ToolError
 from tassa.project.loading import load_project
 from tassa.runner.planning import Selection
 from tests.quality.tools import example, explore, run, saved
-from tests.quality.trips import CONFIRM, copy, files, planted, process, reserve
+from tests.quality.trips import CONFIRM, copy, files, planted, process, reserve, when
 
 PRICED = process(reserve("Hotel") + copy("Total", "$HotelOffer.p/t:price", "$bill.p/t:total") + CONFIRM)
 CALL = "{call: Trips.book, with: {id: 5, nights: 2, guest: Ada, bag: [a, b]}, expect: {total: 70}}"
@@ -78,6 +78,38 @@ def test_a_budget_bounds_the_search_and_the_report_says_so(budget):
 
     assert result.executions <= budget
     assert any("--budget" in each for each in result.left_out)
+
+
+def test_paths_that_the_tests_do_not_take_are_explored_too():
+    rare = when("IsLong", "$trip.p/t:nights > 20", reserve("Flight"))
+    project = files(PRICED.replace(CONFIRM, rare + CONFIRM), STORIES["mocked"])
+
+    result = explore(project)
+
+    assert (result.bases, result.left_out) == (("T", "Trips.book"), ())
+    assert ("uncaught_fault", "ReserveFlight") in {(each.kind, each.activity) for each in result.findings}
+    chosen = explore(project, selection=Selection(tests=("T",)))
+    assert chosen.left_out == ("no case reaches these calls: ReserveFlight",)
+
+
+def test_a_value_from_the_environment_is_saved_as_its_expression(monkeypatch):
+    monkeypatch.setenv("GUEST", "Grace")
+
+    result = explore(files(PRICED, STORIES["mocked"].replace("Ada", '"${env.GUEST}"')))
+
+    assert "Grace" not in result.yaml
+    assert "${env.GUEST}" in result.yaml
+    assert "invalid_input_accepted" in {each.kind for each in result.findings}
+
+
+def test_inputs_past_the_cap_are_named_as_left_out():
+    wide = "".join(f'<xsd:element name="f{number}" type="t:Nights"/>' for number in range(25))
+    project = files(process(CONFIRM))
+    project["trip.wsdl"] = project["trip.wsdl"].replace(
+        b'<xsd:element name="guest"', f'{wide}<xsd:element name="guest"'.encode()
+    )
+
+    assert "only the first 80 invalid inputs to Trips.book were tried" in explore(project).left_out
 
 
 def test_a_long_loop_is_no_hang():

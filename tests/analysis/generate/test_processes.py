@@ -148,3 +148,37 @@ def test_one_seed_gives_one_file_and_a_budget_is_kept():
     small = generate(planted(), budget=30)
     assert small.executions <= 30
     assert any("--budget" in note for note in small.notes)
+
+
+def test_a_failure_that_is_retried_for_ever_is_made_to_pass():
+    attempt = f"<sequence>{reserve('Hotel')}{copy('Stop', 'true()', '$flag')}</sequence>"
+    caught = f'<scope><faultHandlers><catchAll><empty name="Again"/></catchAll></faultHandlers>{attempt}</scope>'
+    loop = f"{copy('Begin', 'false()', '$flag')}<while><condition>not($flag)</condition>{caught}</while>"
+
+    result = generate(files(process(loop + CONFIRM)))
+
+    assert result.coverage.missed_activities == ()
+    assert len(result.tests) <= 2
+
+
+def test_what_lies_behind_an_activity_that_always_fails_is_tested_and_that_is_said():
+    project = files(process(copy("Broken", "1", "$bill.p/t:absent") + reserve("Hotel") + CONFIRM))
+
+    result = generate(project)
+
+    [dying, passing] = sorted((each.description for each in result.tests), key=lambda each: "Passes over" in each)
+    assert "dies of selectionFailure" in dying
+    assert "Passes over Broken" in passing
+    assert "Broken failed in every case" in result.notes[0]
+    assert run(saved(project, result), seed=5).exit_status == 0
+
+
+def test_a_timer_that_fires_early_fails_a_generated_test():
+    waiting = process(f"{CONFIRM}<wait><for>'PT1H'</for></wait>")
+
+    result = generate(files(waiting))
+
+    assert [run(saved(files(waiting.replace("PT1H", each)), result)).exit_status for each in ("PT1H", "PT59M")] == [
+        0,
+        1,
+    ]

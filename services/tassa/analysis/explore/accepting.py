@@ -10,6 +10,7 @@ from tassa.analysis.explore.attempts import Attempt
 from tassa.analysis.explore.problems import broken_replies
 from tassa.analysis.explore.signs import (
     activity_of,
+    answers_in,
     exchanged,
     is_refused,
     outputs,
@@ -42,13 +43,14 @@ class _Damage(NamedTuple):
 
 
 def accepted_inputs(trial: Trial) -> Iterator[Problem]:
-    """Accepted means: on a path on which valid input succeeds, or with the bad value passed on."""
+    """Accepted means: no comparison tells it from valid input that succeeds, or the bad value is passed on."""
     attempt, seen = trial.attempt, trial.seen
     if not (attempt and attempt.fault == attempts.INVALID_INPUT and trial.base and _succeeds(trial)):
         return
     sent = next((each for each in seen.sent if each.label == trial.bench.called(attempt.call).label), None)
     receive = sent and exchanged(seen, sent, "receive")
-    if sent and receive and (path_of(seen) in trial.paths or _breaches(trial, seen) > _breaches(trial, trial.base)):
+    is_unnoticed = path_of(seen) in trial.paths and answers_in(seen) <= trial.answers
+    if sent and receive and (is_unnoticed or _breaches(trial, seen) > _breaches(trial, trial.base)):
         reason = "the process takes input that breaks its schema, and carries on as if it were valid"
         yield from _refusal_wanted(Problem("invalid_input_accepted", receive, reason), seen, sent)
 

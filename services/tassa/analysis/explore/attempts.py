@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar, cast
 from tassa.analysis.probing.bench import Bench
 from tassa.analysis.probing.faults import injection
 from tassa.analysis.probing.fields import (
+    Variation,
     boundary_messages,
     fields_in,
     invalid_messages,
@@ -36,6 +37,7 @@ _Item = TypeVar("_Item")
 _MOST_FIELDS = 25
 _MOST_INPUTS = 80
 _ORDERS = 12
+_INPUTS = {INVALID_INPUT: (invalid_messages, "invalid inputs"), EDGE_INPUT: (boundary_messages, "inputs at an edge")}
 
 
 class Attempt(NamedTuple):
@@ -115,7 +117,6 @@ class Site:
             yield Attempt(silent, self.label, NO_CALLBACK, f"no callback after {self.label}", self.ref)
 
     def _damaged_callbacks(self, scenario: Scenario, left_out: list[str]) -> Iterator[Attempt]:
-        """A value that comes from the request stays, or the callback would reach no instance."""
         for at in self._calling_back(scenario):
             written = scenario.at(at)
             for path in [(*at, number) for number in range(len(written))] if isinstance(written, list) else [at]:
@@ -125,8 +126,7 @@ class Site:
                 shape = cast(MessageShape, self._bench.called(f"{self._process.name}.{name}").operation.request)
                 replaced = with_other_values(shape, message, Random(f"{self._bench.seed}:{name}"))
                 damages = [(REPLACED, "replaced values", replaced)] * (replaced != message)
-                quotes = repr(message).count("${")
-                invalid = (one for one in invalid_messages(shape, message) if repr(one.message).count("${") >= quotes)
+                invalid = _keeping_expressions(message, invalid_messages(shape, message))
                 for each in _capped(invalid, _MOST_FIELDS, f"invalid callbacks after {self.label}", left_out):
                     damages.append((INVALID_CALLBACK, str(each), each.message))
                 for fault, how, damaged in damages:
@@ -151,21 +151,20 @@ class Site:
             yield from dict.fromkeys(names) if is_nameable else ()
 
 
-def inputs(bench: Bench, scenario: Scenario, left_out: list[str]) -> Iterator[Attempt]:
-    """Of the first call to each operation."""
+def inputs(bench: Bench, scenario: Scenario, fault: str, left_out: list[str]) -> Iterator[Attempt]:
+    """Invalid ones or those at an edge, as `fault` says, for the first call to each operation."""
+    vary, what = _INPUTS[fault]
     firsts = {scenario.at(path)["call"]: path for path in reversed(list(scenario.calls()))}
     for label, path in reversed(firsts.items()):
         target, message = bench.called(label), scenario.at(path).get("with")
-        if not target.process or not message or "${" in repr(message):
+        if not target.process or not message:
             continue
-        shape = cast(MessageShape, target.operation.request)
-        for fault, vary, what in (
-            (INVALID_INPUT, invalid_messages, "invalid inputs"),
-            (EDGE_INPUT, boundary_messages, "inputs at an edge"),
-        ):
-            for each in _capped(vary(shape, message), _MOST_INPUTS, f"{what} to {label}", left_out):
-                changed = scenario.put((*path, "with"), each.message)
-                yield Attempt(changed, label, fault, f"{fault}: {each}", step=path)
+        if not isinstance(message, dict):
+            left_out.append(f"the input to {label} was not changed, since it is not written as a mapping")
+            continue
+        variations = _keeping_expressions(message, vary(cast(MessageShape, target.operation.request), message))
+        for each in _capped(variations, _MOST_INPUTS, f"{what} to {label}", left_out):
+            yield Attempt(scenario.put((*path, "with"), each.message), label, fault, f"{fault}: {each}", step=path)
 
 
 def with_longer_lists(bench: Bench, scenario: Scenario) -> Scenario:
@@ -188,6 +187,11 @@ def orders(bench: Bench, scenario: Scenario, seen: Observation) -> Iterator[Atte
     for ref in dict.fromkeys(each for each in seen.started if each.kind == "invoke"):
         late = Site(bench, ref).waiting(scenario, "1ms")
         yield Attempt(late.scenario, label, ORDER, f"another order, with {late.call} answered last")
+
+
+def _keeping_expressions(message: Data, variations: Iterator[Variation]) -> Iterator[Variation]:
+    """A value that is taken from another message may be all that leads this one to its instance."""
+    return (each for each in variations if repr(each.message).count("${") >= repr(message).count("${"))
 
 
 def _capped(items: Iterator[_Item], most: int, what: str, left_out: list[str]) -> Iterator[_Item]:

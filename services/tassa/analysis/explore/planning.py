@@ -13,7 +13,7 @@ from tassa.analysis.explore.trials import Trial
 from tassa.analysis.generate.planning import settings_for
 from tassa.analysis.generate.runs import USELESS
 from tassa.analysis.generate.search import Search, probe, time_left
-from tassa.analysis.generate.seeds import outside_mocks, starts_of
+from tassa.analysis.generate.seeds import not_run, outside_mocks, starts_of
 from tassa.analysis.probing.bench import LONG_STEP_LIMIT, STEP_LIMIT, Bench, Spent
 from tassa.analysis.probing.observations import Observation
 from tassa.analysis.probing.scenarios import FOREVER, Scenario
@@ -117,10 +117,13 @@ class _Planner:
         starts = [(one, start) for one in _fronts(self.bench.project.composition) for start in starts_of(one)]
         for left, (process, start) in zip(range(len(starts), 0, -1), starts, strict=True):
             search, label = Search(self.bench, process, gentle=True), f"{process.name}.{start.operation.name}"
-            search.run(
-                self.bench.left - min(_TO_GENERATE, max(self.bench.left // (2 * left), 1), self.bench.left), [start]
-            )
+            self.bench.cut_off_at(STEP_LIMIT)  # a search may try many cases that never end
+            share = min(_TO_GENERATE, max(self.bench.left // (2 * left), 1), self.bench.left)
+            search.run(self.bench.left - share, [start])
+            self.bench.cut_off_at(LONG_STEP_LIMIT)
             runs = [each for each in search.kept if each.cost < USELESS or each.seen.endless]
+            if runs and (skipped := ", ".join(each.ref.label for each in not_run(process) if each.ref)):
+                self.left_out.append(f"generated cases of {process.name} pass over what TASSA does not run: {skipped}")
             if not runs and label not in called:
                 why = search.first[0].seen.result.reason.removeprefix("generated: ") if search.first else "no budget"
                 self.left_out.append(f"{label} was not explored: {why}")
@@ -137,9 +140,7 @@ class _Planner:
                 best = min(candidates, key=lambda each: (each.cost, not each.test, -len(goals[each.seen] - met)))
                 candidates.remove(best)
                 if base := self._base(best, spare, sum(each.name.partition(" #")[0] == best.name for each in bases)):
-                    # One that brings only a problem of its own is worth reporting, but no new place for faults.
-                    is_new_path = any(not isinstance(each, tuple) for each in goals[best.seen] - met)
-                    bases.append(base if is_new_path else replace(base, reaches=()))
+                    bases.append(base if _is_new_ground(best, goals[best.seen] - met) else replace(base, reaches=()))
                     met |= goals[best.seen]
         if candidates:
             self.left_out.append(f"only {len(bases)} cases were started from, and others take further paths")
@@ -178,6 +179,13 @@ def _goals(bench: Bench, candidate: _Candidate) -> set[object]:
     own = {each.request.process for each in candidate.seen.sent}
     path = (each for each in candidate.seen.covered if each.process in own or getattr(each, "kind", "") == "invoke")
     return operations.union(path, (each.key for each in problems_in(Trial(bench, candidate.seen))))
+
+
+def _is_new_ground(candidate: _Candidate, gained: set[object]) -> bool:
+    """For faults. A case that brings only a problem of its own is just reported, and an endless one is slow."""
+    if candidate.seen.endless:
+        return any(getattr(each, "kind", "") == "invoke" for each in gained)
+    return any(not isinstance(each, tuple) for each in gained)
 
 
 def _fronts(composition: Composition) -> list[Process]:

@@ -11,7 +11,7 @@ from tassa.analysis.explore.races import parallel_parts, race_in
 from tassa.analysis.explore.results import PAIR, Base, Cell, Exploration, ExplorationPlan, Kind, Piece, Sighting
 from tassa.analysis.explore.showing import shown_by
 from tassa.analysis.explore.shrinking import removable, without
-from tassa.analysis.explore.signs import is_refused, path_of
+from tassa.analysis.explore.signs import answers_in, is_refused, path_of
 from tassa.analysis.explore.trials import Problem, Trial
 from tassa.analysis.generate.search import probe
 from tassa.analysis.probing.bench import Bench, Spent
@@ -91,6 +91,7 @@ class _Search:
         self._bases = bases
         self._found: dict[tuple[Kind, ActivityRef], _Seen] = {}
         self._paths: frozenset[frozenset[object]] = frozenset()
+        self._answers: frozenset[object] = frozenset()
 
     def run(self) -> None:
         piece = self._piece
@@ -150,9 +151,14 @@ class _Search:
         composition = self._bench.project.composition
         sound = [each for each in starts if each.seen.is_healthy and not is_refused(composition, each.seen)]
         self._paths = frozenset(path_of(each.seen) for each in sound)
-        for start in sound or [each for each in starts if not each.seen.endless]:
-            for attempt in attempts.inputs(self._bench, start.scenario, self.left_out):
-                self._try(start, attempt)
+        self._answers = frozenset(each for start in starts for each in answers_in(start.seen))
+        chosen = sound or [each for each in starts if not each.seen.endless]
+        # The edges come first, since they show how far valid input can move each comparison.
+        for fault in (attempts.EDGE_INPUT, attempts.INVALID_INPUT):
+            for start in chosen:
+                for attempt in attempts.inputs(self._bench, start.scenario, fault, self.left_out):
+                    seen = self._try(start, attempt).seen
+                    self._answers |= answers_in(seen) if fault == attempts.EDGE_INPUT else frozenset()
 
     def _orders(self, starts: list[_Start]) -> None:
         for start in starts:
@@ -184,6 +190,7 @@ class _Search:
         """Each finding so far, and those of this case, must keep enough of the budget for their tests to be tried."""
         if self._bench.left <= 2 * len(self._found) + 2:
             raise Spent
+        watched = watched or self._piece.topic == "input"
         return self._bench.run(probe(self._bench, scenario, base.rest), later=later, watched=watched)
 
     def _try(self, start: _Start, attempt: Attempt) -> _Start:
@@ -197,7 +204,7 @@ class _Search:
 
     def _judged(self, start: _Start, attempt: Attempt) -> tuple[Observation, list[Problem]]:
         seen = self._observe(start.base, attempt.scenario, watched=attempt.fault in (attempts.REPLACED, attempts.NOISE))
-        trial = Trial(self._bench, seen, start.seen, attempt, self._paths)
+        trial = Trial(self._bench, seen, start.seen, attempt, self._paths, self._answers)
         races = race_in(trial, start.again) if start.again and not seen.is_broken else ()
         return seen, [each for each in (*problems_in(trial), *races) if each.key not in start.known]
 
@@ -239,7 +246,7 @@ class _Search:
         if seen.endless and problem.kind == "hang":
             if not bench.is_endless(probe(bench, scenario, found.start.base.rest)):
                 return None
-            # Rounds that take no time would end at the limit on activities, as an error. With time, they fail.
+            # Rounds that take time fail the test at its timeout, long before the limit on activities.
             last = seen.started[len(seen.started) // 2 :]
             if not seen.until and (invoke := next((each for each in last if each.kind == "invoke"), None)):
                 scenario = Site(bench, invoke).waiting(scenario, "1s").scenario
@@ -257,10 +264,11 @@ class _Search:
         return test
 
     def _seeded(self, test: Scenario, seen: Observation) -> Scenario:
-        """Noise, replaced values and the order of branches all come from the seed."""
-        bench = self._bench
-        is_seeded = any(step.keys() & {"noise", "replace"} for step in test.template) or parallel_parts(bench, seen)
-        return test.put(("keys", "seed"), test.keys.get("seed", str(bench.seed))) if is_seeded else test
+        """Noise, replaced and generated values and the order of branches all come from the seed."""
+        is_random = any(step.keys() & {"noise", "replace", "assign"} for step in test.template)
+        if is_random or parallel_parts(self._bench, seen):
+            return test.put(("keys", "seed"), test.keys.get("seed", str(self._bench.seed)))
+        return test
 
 
 def _keys(problems: Iterable[Problem]) -> set[tuple[Kind, ActivityRef]]:

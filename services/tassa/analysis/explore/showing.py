@@ -40,6 +40,7 @@ def shown_by(bench: Bench, scenario: Scenario, seen: Observation, problem: Probl
     described = {
         "description": f"{TITLES[problem.kind].capitalize()} at {problem.at.label}, from {cause}: {problem.reason}"
     }
+    ending = {"must_end": "true"} if seen.endless and problem.kind == "hang" else {}
     required = problem.required or {}
     channels = {each for label in required for each in bench.played(label).channels}
     return replace(
@@ -47,7 +48,7 @@ def shown_by(bench: Bench, scenario: Scenario, seen: Observation, problem: Probl
         steps=[*scenario.steps, *([{"wait": f"{rest}s"}] if rest else []), *steps],
         mocks={label: rules for label, rules in scenario.mocks.items() if not bench.played(label).channels & channels},
         required=required,
-        keys=described | scenario.keys | ({"timeout": f"{timeout}s"} if timeout else {}),
+        keys=described | scenario.keys | ending | ({"timeout": f"{timeout}s"} if timeout else {}),
     )
 
 

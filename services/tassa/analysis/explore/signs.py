@@ -66,6 +66,11 @@ def path_of(seen: Observation) -> frozenset[object]:
     return frozenset(each for each in seen.covered if each.process in own)
 
 
+def answers_in(seen: Observation) -> frozenset[object]:
+    """Each comparison of a watched run, with how it came out."""
+    return frozenset((one.condition, each.comparison, each.holds) for one in seen.decisions for each in one.compared)
+
+
 def violations(process: Process, kind: MessageType | None, outcome: Outcome | None) -> Sequence[str]:
     """How a message breaks its schema."""
     if kind and isinstance(outcome, Message):

@@ -34,13 +34,17 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    """`base` is the same case without the attempt, and `paths` are those on which valid input succeeds."""
+    """`base` is the same case without the attempt, and `paths` are those on which valid input succeeds.
+
+    `answers` are those that valid input gets from the process's comparisons.
+    """
 
     bench: Bench
     seen: Observation
     base: Observation | None = None
     attempt: Attempt | None = None
     paths: frozenset[frozenset[object]] = frozenset()
+    answers: frozenset[object] = frozenset()
 
     @property
     def composition(self) -> Composition:

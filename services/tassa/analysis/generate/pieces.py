@@ -49,6 +49,8 @@ def _by_contract(bench: Bench, process: Process, taken: set[str]) -> tuple[list[
             continue
         best = min(runs, key=_unsoundness)
         keys = dict(best.scenario.keys)
+        if best.scenario.template:
+            keys["template"] = {"steps": best.scenario.template}
         if (seconds := best.seen.sent[0].seconds) > _SLOW:
             keys["timeout"] = f"{math.ceil(2 * seconds)}s"
         if best.scenario.mocks:

@@ -70,7 +70,7 @@ def _test(run: Run, scenario: Scenario, seen: Sequence[Observation], strict: boo
     mocks = {label: _rules(bench, label, rules, seen, strict) for label, rules in scenario.mocks.items()}
     # A partner that is not mocked fails the case if it is called, unless something else would answer.
     answered = {label for label in mocks if is_provided(bench, label) or _is_known(bench, label)}
-    steps = [*scenario.steps, *([{"wait": f"{run.rest}s"}] if run.rest else []), *_assertions(run, first)]
+    steps = [*scenario.steps, *_waits(run.rest, first), *_assertions(run, first)]
     slowest = max(each.seconds for one in seen for each in one.sent)
     is_timed = all("within" in scenario.at(path) for path in scenario.calls())
     patience = {"timeout": f"{math.ceil(2 * slowest)}s"} if slowest > _DEFAULT_TIMEOUT / 2 and not is_timed else {}
@@ -138,6 +138,15 @@ def _answers(rules: list[Data]) -> Iterator[Data]:
         if len(callbacks := answer.get("callback", ())) == 1:
             answer["callback"] = callbacks[0]
         yield from itertools.repeat(answer, int(rule["times"])) if "times" in rule else itertools.repeat(answer)
+
+
+def _waits(rest: int, seen: Observation) -> Iterator[Data]:
+    """Where a timer ends the instance, the test shows that it does not do so early."""
+    ended = seen.ends.get(seen.sent[-1].instance or 0)
+    if rest > 1 and ended and ended.at > seen.result.steps[-1].at + rest - 1:
+        yield from ({"wait": f"{rest - 1}s"}, {"assert": {"state": "waiting"}}, {"wait": "1s"})
+    elif rest:
+        yield {"wait": f"{rest}s"}
 
 
 def _assertions(run: Run, seen: Observation) -> Iterator[Data]:

@@ -48,7 +48,7 @@ class Search:
         self._bench = bench
         self._process = process
         self._gentle = gentle
-        self._template = [] if gentle else [self._stand_in(each) for each in not_run(process)]
+        self._template = [self._stand_in(each) for each in not_run(process)]
         self._costs: dict[Hashable, int] = {}
         self._states: set[Hashable] = set()
         self._tried: dict[str, Run] = {}
@@ -137,6 +137,7 @@ class Search:
         if gained:
             self.kept.append(run)
             self._push(_WANDERING if run.seen.endless else _GUESSED, guess(run, self._process), run)
+            self._push(_GUESSED, situations.reorder(run), run)
         if gained or is_new_path:
             for strategy in (situations.send_more, situations.keep_waiting):
                 self._push(_SITUATED if gained else _WANDERING, strategy(run, self._process, self._is_done), run)

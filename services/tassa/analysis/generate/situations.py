@@ -20,6 +20,7 @@ Done = Callable[[Activity], bool]
 _BRIEF, _LONG = "10s", "5000d"
 _MOST_STEPS = 12
 _MOST_PARTNERS = 4
+_ORDERS = 4
 
 
 def send_more(run: Run, process: Process, done: Done) -> Strategy:
@@ -41,6 +42,12 @@ def keep_waiting(run: Run, process: Process, done: Done) -> Strategy:
         if all(map(done, alarms)):
             return
         yield Change(scenario, "late")
+
+
+def reorder(run: Run) -> Strategy:
+    """A branch that reads what another writes may get on only in some orders."""
+    for order in range(1, _ORDERS + 1) if any(each.kind == "flow" for each in run.seen.started) else ():
+        yield Change(run.scenario.put(("keys", "order"), str(order)), "another-order")
 
 
 def fail(run: Run, process: Process, done: Done) -> Strategy:
@@ -147,7 +154,7 @@ def _failures(run: Run, process: Process) -> Iterator[Change]:
     composition = run.bench.project.composition
     for label in reversed(run.used_mocks):
         operation = run.calls_to(label)[0].call.operation
-        if "fault" in run.scenario.mocks[label][-1] or not operation.output:
+        if any("fault" in rule for rule in run.scenario.mocks[label]) or not operation.output:
             continue
         for name in dict.fromkeys([*operation.faults, *faults_caught(process)]):
             kind = operation.faults.get(name)
@@ -157,5 +164,5 @@ def _failures(run: Run, process: Process) -> Iterator[Change]:
     for invoke in reversed([each for each in process.invokes if each.ref in run.seen.covered]):
         for nth in (None, 2) if run.seen.started.count(invoke.ref) > 1 else (None,):  # type: ignore[arg-type]
             step = injection(composition, process, invoke, {"interrupt": "true"}, nth)
-            if step not in run.scenario.template:
+            if all(each.get("inject") != step["inject"] for each in run.scenario.template):
                 yield Change(run.scenario.injecting(step), "interrupted")

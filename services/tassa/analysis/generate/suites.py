@@ -16,7 +16,7 @@ from tassa.analysis.probing.scenarios import Scenario, steps_in
 from tassa.analysis.starting.writing import as_yaml, free_name
 from tassa.bpel.process import Process
 from tassa.contracts.fields import Data
-from tassa.events.trace import ActivityRef, BranchRef, BranchTaken
+from tassa.events.trace import ActivityRef, BranchRef, BranchTaken, FaultThrown
 from tassa.xml.nodes import local_name
 
 _OBSERVED = ("expect", "expect_fault", "expect_timeout", "within", "assert", "when")
@@ -86,7 +86,13 @@ def _landmark(run: Run, seen: Observation, counts: Counter[ActivityRef | BranchR
 def _entry(name: str, run: Run, test: Scenario, seen: Observation, bypassed: list[ActivityRef]) -> GeneratedTest:
     branches = list(dict.fromkeys(each.branch for each in seen.events(BranchTaken)))
     path = "; ".join([each.label for each in branches[:_MOST_BRANCHES]] + ["…"] * (len(branches) > _MOST_BRANCHES))
-    remarks = [f"Takes {path}." if path else "Takes the one path that there is."]
+    thrown = (
+        f"{local_name(each.fault)} at {each.activity.label}" for each in seen.events(FaultThrown) if each.activity
+    )
+    faults = "; ".join(list(dict.fromkeys(thrown))[:_MOST_BRANCHES])
+    remarks = [f"Takes {path}."] * bool(path) + [f"Meets the fault {faults}."] * bool(faults) or [
+        "Takes the main path."
+    ]
     remarks += ["A message breaks its schema on purpose."] * run.change.invalid
     remarks += [f"Passes over {each.label}, which fails in every case." for each in bypassed]
     died = [each for each in seen.ends.values() if each.fault]

@@ -70,6 +70,9 @@ class Bench:
             result = runner.run_test(test, row)
         return Observation(**vars(seen), result=result, uses_secret=bool(runner.secrets))
 
+    def cut_off_at(self, step_limit: int) -> None:
+        self._engine = EmbeddedEngine(step_limit)
+
     def is_endless(self, scenario: Scenario) -> bool:
         """Whether a case that was cut off is not merely a long one. If it is, later cases get as much room."""
         usual, self._engine = self._engine, EmbeddedEngine(self._engine.max_activities + LONG_STEP_LIMIT)

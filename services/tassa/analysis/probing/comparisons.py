@@ -14,6 +14,7 @@ from tassa.bpel.thrown import ProcessFault
 from tassa.engines.embedded.expressions import CompiledExpression
 from tassa.engines.embedded.frames import Frame
 from tassa.errors import Place, TassaError
+from tassa.templates.counting import COUNTER
 from tassa.xml.parser import Element
 from tassa.xml.tokens import Token, tokenize
 from tassa.xml.values import Value, as_boolean, as_string
@@ -70,6 +71,8 @@ class Watch:
         self._rounds: Counter[Expression] = Counter()
 
     def __call__(self, expression: Expression, frame: Frame) -> None:
+        if COUNTER in expression.text:  # a template's own condition
+            return
         self._rounds[expression] += 1
         if self._rounds[expression] <= _MOST_ROUNDS:
             holds = as_boolean(self._value(expression, expression.text, frame, None))
