@@ -57,8 +57,9 @@ def list_tests(visit: Visit, pk: UUID) -> HttpResponse:
     sets = [(entry.name, _members(entry.value)) for entry in entries_of(head, "sets")]
     rows = [(entry, last.get(entry.name)) for entry in page]
     suites = [] if rows else [path for path in head.manifest if path.lower().endswith(".bpts")][:10]
-    context = {"page": page, "rows": rows, "sets": sets, "suites": suites, "requirements": _requirements(head)}
-    return visit.show("tests/list", project=project, **context)
+    return visit.show(
+        "tests/list", project=project, page=page, rows=rows, sets=sets, suites=suites, requirements=_requirements(head)
+    )
 
 
 @tenant_page(SECTION, write=Role.MEMBER)
