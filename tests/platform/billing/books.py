@@ -27,4 +27,4 @@ def on(day):
 
 
 def project(name):
-    return SimpleNamespace(pk=uuid.uuid4(), name=name)
+    return SimpleNamespace(pk=uuid.uuid5(uuid.NAMESPACE_OID, name), name=name)

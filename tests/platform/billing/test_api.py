@@ -10,7 +10,7 @@ from tassa_platform.billing.ledger import charge
 from tassa_platform.billing.models import Meter, Payment
 from tests.platform.billing.books import on, on_plan, project
 
-GRAPES, FORMULA, RUN = project("Grappes d'été"), project("=1+1"), uuid.uuid4()
+GRAPES, FORMULA, RUN = project("Grappes d'été"), project("=1+1"), uuid.UUID(int=1)
 
 
 @pytest.fixture
