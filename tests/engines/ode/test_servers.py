@@ -130,6 +130,16 @@ def test_a_failed_start_gives_java_s_words(tmp_path, parts):
     assert remembered_server() is None
 
 
+def test_a_war_that_fails_within_jetty_gives_the_cause(installation, tmp_path):
+    listener = "<web-app><listener><listener-class>no.such.Listener</listener-class></listener></web-app>"
+    with zipfile.ZipFile(tmp_path / "ode.war", "w") as war:
+        war.writestr("WEB-INF/conf/ode-axis2.properties", "")
+        war.writestr("WEB-INF/web.xml", listener)
+    result = tassa("ode", "start", "--war", tmp_path / "ode.war", env={"TASSA_ODE_JETTY": installation.jetty})
+    assert result.exit_code == 3
+    assert "Class loading error for holder no.such.Listener" in result.stderr
+
+
 def test_stopping_what_was_never_started_is_no_error():
     assert tassa("ode", "stop").output == "No ODE of ours is running.\n"
 

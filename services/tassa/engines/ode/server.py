@@ -24,6 +24,8 @@ _HOST = "127.0.0.1"
 _START_SECONDS = 120
 # The store is thrown away, so it need not reach the disk; and a short life gains nothing from the optimising compiler.
 _JAVA_OPTIONS = ("-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dderby.system.durability=test")
+# jetty-runner has SLF4J with nothing behind it, and would keep silent on why the war failed to start.
+_JETTY_LOG = "-Dorg.eclipse.jetty.util.log.class=org.eclipse.jetty.util.log.StdErrLog"
 _LOCK = "running.lock"
 _LOG = "server.log"
 
@@ -119,7 +121,7 @@ def _free_port(port: int) -> int:
 
 
 def _launch(installation: Installation, folder: Path, port: int) -> int:
-    java = [installation.java, *_JAVA_OPTIONS, f"-Djava.io.tmpdir={folder}", "-jar", installation.jetty]
+    java = [installation.java, *_JAVA_OPTIONS, _JETTY_LOG, f"-Djava.io.tmpdir={folder}", "-jar", installation.jetty]
     with (folder / _LOCK).open("w") as lock, (folder / _LOG).open("w") as log:
         fcntl.flock(lock, fcntl.LOCK_EX)
         child = subprocess.Popen(
