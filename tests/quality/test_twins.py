@@ -7,6 +7,7 @@ from tests.quality.trips import CONFIRM, copy, files, process, reserve, when
 
 VALID = '<validate variables="trip"/>'
 PRICE = copy("Total", "$HotelOffer.p/t:price", "$bill.p/t:total")
+CANCEL = '<invoke partnerLink="Hotel" operation="cancel" inputVariable="trip"><catchAll><empty/></catchAll></invoke>'
 TELL = '<invoke name="Tell" partnerLink="client" operation="charge" inputVariable="trip"/>'
 
 
@@ -24,20 +25,20 @@ def asynchronous(body):
     return bpel.replace('operation="book"', 'operation="charged"')
 
 
-def priced(use):
-    return guarded(VALID + reserve("Hotel") + use + CONFIRM)
+def priced(use, handler=CONFIRM):
+    return guarded(VALID + reserve("Hotel") + use + CONFIRM, handler)
 
 
-def offering(condition):
+def offering(condition, check=""):
     """Too long a stay is turned down in a normal reply, whose words do not say so."""
     yes, no = (copy(each, f"'{each}'", "$bill.p/t:remark") for each in ("booked", "waitlisted"))
-    return guarded(when("Fits", condition, yes, no) + CONFIRM)
+    return guarded(check + when("Fits", condition, yes, no) + CONFIRM)
 
 
 TWINS = {
     "the answer is validated": (
         priced(PRICE),
-        priced(f'<validate variables="HotelOffer"/>{PRICE}'),
+        priced(f'<validate variables="HotelOffer"/>{PRICE}', f"<sequence>{CANCEL}{CONFIRM}</sequence>"),
         ("corrupt_data_accepted", "ReserveHotel"),
     ),
     "a price out of range gives way to a default": (
@@ -82,11 +83,11 @@ def test_input_that_a_comparison_turns_down_is_not_accepted(condition, is_accept
 
 
 def test_where_no_fault_is_declared_a_repair_may_refuse_in_its_reply():
-    def project(condition):
-        whole = files(offering(f"{condition} 14 >= $trip.p/t:nights"))
+    def project(check):
+        whole = files(offering("14 >= $trip.p/t:nights", check))
         return whole | {"trip.wsdl": whole["trip.wsdl"].replace(b'<fault name="refused" message="t:Why"/>', b"")}
 
     result = explore(project(""))
 
-    verdicts = [run(saved(project(each), result)).cases[0].verdict for each in ("", "$trip.p/t:nights >= 1 and")]
+    verdicts = [run(saved(project(each), result)).cases[0].verdict for each in ("", VALID)]
     assert verdicts == ["fail", "pass"]

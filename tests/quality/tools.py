@@ -28,8 +28,8 @@ def example(name, *, bare=False):
     }
 
 
-def explore(files, **options):
-    project = load_project(files)
+def explore(files, env=None, **options):
+    project = load_project(files, env=env)
     planned = plan_exploration(project, **options)
     return conclude_exploration(planned, map(Explorer(project, planned).run, range(len(planned.pieces))))
 

@@ -208,6 +208,6 @@ def test_a_trigger_that_comes_within_a_call_is_acknowledged_unless_its_await_has
     head = "services: {s: {wsdl: t.wsdl, listen: any}, c: {wsdl: t.wsdl, url: '${services.s.url}'}}"
     within = "1s" if answer else "60s"
     result = case(
-        f"steps: [{{call: c.ask, with: a, within: {within}}}, {{await: s.ask, expect: a{answer}}}]", None, head
+        f"steps: [{{call: c.run, with: a, within: {within}}}, {{await: s.run, expect: a{answer}}}]", None, head
     )
     assert (result.verdict, "put the call and the await in `parallel`" in result.reason) == (verdict, bool(answer))

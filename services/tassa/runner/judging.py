@@ -179,7 +179,7 @@ def _explained(problem: str, record: Record, scene: Scene) -> Ended:
             why, activity = described_end(stage.processes()[ended.instance], ended), ended.activity
         else:
             activity = stage.last_sender(record.about)
-    if arrived is None:
+    if arrived is None or (isinstance(arrived, Failure) and arrived.kind == "timeout"):
         why = "; ".join(filter(None, [why, scene.case.unclaimed(record), *scene.case.untaken()[:3]]))
     down = isinstance(arrived, Failure) and arrived.kind == "unreachable"
     down = down or (isinstance(arrived, Fault) and arrived.uncaught and arrived.name in _OF_A_GATEWAY)

@@ -52,6 +52,8 @@ def test_a_finding_is_shrunk_to_the_steps_and_fields_that_it_needs():
 
     [step] = tests["uncaught-fault-ReserveHotel"]["steps"]
     assert step["with"] == {"id": 5, "nights": 2}
+    [step] = tests["invalid-input-accepted-TakeTrip"]["steps"]
+    assert step["with"].keys() == {"id", "nights"}
 
 
 def test_tests_that_fail_or_call_live_services_are_left_out_and_named():
@@ -92,13 +94,13 @@ def test_paths_that_the_tests_do_not_take_are_explored_too():
     assert chosen.left_out == ("no case reaches these calls: ReserveFlight",)
 
 
-def test_a_value_from_the_environment_is_saved_as_its_expression(monkeypatch):
-    monkeypatch.setenv("GUEST", "Grace")
+def test_a_value_from_the_environment_is_saved_as_its_expression():
+    story = STORIES["mocked"].replace("{id: 5, nights", '{id: "${env.TRIP}", nights')
 
-    result = explore(files(PRICED, STORIES["mocked"].replace("Ada", '"${env.GUEST}"')))
+    result = explore(files(PRICED, story), {"TRIP": "424242"}, selection=Selection(tests=("T",)))
 
-    assert "Grace" not in result.yaml
-    assert "${env.GUEST}" in result.yaml
+    assert "424242" not in result.yaml
+    assert "${env.TRIP}" in result.yaml
     assert "invalid_input_accepted" in {each.kind for each in result.findings}
 
 

@@ -157,7 +157,7 @@ def test_a_failure_that_is_retried_for_ever_is_made_to_pass():
 
     result = generate(files(process(loop + CONFIRM)))
 
-    assert result.coverage.missed_activities == ()
+    assert result.unreached.activities == ()
     assert len(result.tests) <= 2
 
 

@@ -19,9 +19,12 @@ def removable(bench: Bench, base: Scenario, attempt: Attempt) -> Iterator[Path]:
     yield from (("steps", at) for at in range(len(base.steps) - 1, kept - 1, -1))
     yield from (("template", at) for at in range(len(base.template) - 1, -1, -1) if "inject" in base.template[at])
     first = base.steps[0]
-    if "call" in first and not attempt.step and "with" in first and "${" not in repr(first["with"]):
+    if "call" in first and "with" in first and "${" not in repr(first["with"]):
         shape = cast(MessageShape, bench.called(first["call"]).operation.request)
         optional = [each.path for each in fields_in(shape, first["with"]) if not each.least]
+        if attempt.step:  # the input is the fault, and what it has changed stays
+            changed = attempt.scenario.steps[0].get("with", {})
+            optional = [path for path in optional if changed.get(path[0]) == first["with"][path[0]]]
         outermost = [path for path in optional if not any(path[: len(each)] == each != path for each in optional)]
         yield from (("steps", 0, "with", *path) for path in outermost[:_MOST_FIELDS])
 

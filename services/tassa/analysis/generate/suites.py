@@ -33,7 +33,7 @@ def suite_for(bench: Bench, process: Process, taken: set[str]) -> tuple[list[Gen
     chosen: list[tuple[Run, Scenario, Observation]] = []
     is_spent = True
     with contextlib.suppress(Spent):
-        for each in _chosen(search.kept):
+        for each in _chosen(search):
             chosen.append(each)
         is_spent = search.is_cut_short
     counts = Counter(each for _, _, seen in chosen for each in seen.covered)
@@ -43,7 +43,7 @@ def suite_for(bench: Bench, process: Process, taken: set[str]) -> tuple[list[Gen
         is_first = seen.covered not in paths and stem not in paths.values()
         paths[seen.covered] = stem
         name = free_name(stem if is_first or not run.change.why else f"{stem}-{run.change.why}", taken)
-        bypassed = [ref for ref, step in search.bypasses.items() if step in test.template]
+        bypassed = _bypassed(search, run)
         tests.append(_entry(name, run, test, seen, bypassed))
         broken |= dict.fromkeys(bypassed)
     warnings = [
@@ -58,19 +58,23 @@ def entry_text(name: str, test: dict[str, Data]) -> str:
     return _MARKED.sub(r"\1\2  # observed", as_yaml({name: test}, 2))
 
 
-def _chosen(runs: list[Run]) -> Iterator[tuple[Run, Scenario, Observation]]:
+def _chosen(search: Search) -> Iterator[tuple[Run, Scenario, Observation]]:
     """Greedily, the soundest first. One in which the process dies is taken only for what coverage counts."""
     met: set[Hashable] = set()
 
     def gain(run: Run) -> int:
-        return len((run.goals if run.cost < UNHEALTHY else run.seen.covered) - met)
+        return len((run.goals if run.cost < UNHEALTHY else run.seen.covered) - met - set(_bypassed(search, run)))
 
-    runs = [each for each in runs if each.cost < USELESS]
+    runs = [each for each in search.kept if each.cost < USELESS]
     while runs := [each for each in runs if gain(each)]:
         runs.remove(best := min(runs, key=lambda each: (each.cost, -gain(each))))
         if found := pinned(best, "pinned"):
-            met |= best.goals - (best.seen.covered - found[1].covered)
+            met |= best.goals - (best.seen.covered - found[1].covered) - set(_bypassed(search, best))
             yield best, *found
+
+
+def _bypassed(search: Search, run: Run) -> list[ActivityRef]:
+    return [ref for ref, step in search.bypasses.items() if step in run.scenario.template]
 
 
 def _landmark(run: Run, seen: Observation, counts: Counter[ActivityRef | BranchRef]) -> str:

@@ -1,0 +1,4 @@
+import signal
+
+# A shell's background job ignores Ctrl-C, and so would each command that a test starts and then interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
