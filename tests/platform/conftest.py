@@ -1,5 +1,6 @@
 """Sets Django up for these tests alone, and keeps an owner, a member, a viewer and an outsider at hand."""
 
+import boto3
 import django
 import pytest
 from django.conf import settings
@@ -66,6 +67,19 @@ def finished_run(project):
     drain()
     run.refresh_from_db()
     return run
+
+
+@pytest.fixture
+def bucket(settings, monkeypatch):
+    """An empty one on moto, in which the platform keeps its files."""
+    from tests.platform.labs.cloud import moto_server, point_aws_at
+
+    s3 = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": "tassa-files"}}
+    settings.STORAGES = settings.STORAGES | {"default": s3}
+    with moto_server() as url:
+        point_aws_at(url, monkeypatch)
+        where = {"LocationConstraint": "eu-west-1"}
+        yield boto3.Session().resource("s3").create_bucket(Bucket="tassa-files", CreateBucketConfiguration=where)
 
 
 @pytest.fixture(scope="session")

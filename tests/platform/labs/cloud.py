@@ -75,7 +75,7 @@ def moto_server():
         server.stop()
 
 
-def turn_ec2_on(settings, monkeypatch, endpoint):
+def point_aws_at(endpoint, monkeypatch):
     for name, value in {
         "AWS_ACCESS_KEY_ID": "testing",
         "AWS_SECRET_ACCESS_KEY": "testing",
@@ -85,6 +85,10 @@ def turn_ec2_on(settings, monkeypatch, endpoint):
         "MOTO_EC2_LOAD_DEFAULT_AMIS": "false",
     }.items():
         monkeypatch.setenv(name, value)
+
+
+def turn_ec2_on(settings, monkeypatch, endpoint):
+    point_aws_at(endpoint, monkeypatch)
     settings.LAB_PROVIDER, settings.LAB_FLEET, settings.LAB_PORT = "ec2", "ours", free_port()
     settings.LAB_LAUNCH_TEMPLATE = "lt-12345678"
 

@@ -23,7 +23,6 @@ from tassa_platform.tenants.access import platform_in
 from tassa_platform.tenants.secrets import secrets_of, set_secret
 from tests.platform.greeter import FILES
 from tests.platform.people import new_tenant
-from tests.platform.projects.test_s3 import bucket  # noqa: F401
 from tests.platform.racing import connected_to, default_database
 
 
@@ -86,7 +85,7 @@ def test_sqlite_and_local_files_come_back_though_projects_come_and_go_meanwhile(
         assert Project.objects.get(name="Added").head.files() == FILES
 
 
-def test_postgresql_and_s3_come_back(tmp_path, postgres_server, bucket):  # noqa: F811
+def test_postgresql_and_s3_come_back(tmp_path, postgres_server, bucket):
     with default_database(postgres_server.url):
         actor, result = fill()
         call_command("backup", tmp_path / "backup.zip")
