@@ -16,6 +16,7 @@ from benchmarks.ratios import Ratio
 from tassa.adapters.direct import DirectTransport
 from tassa.analysis.mutate.planning import plan_mutation
 from tassa.analysis.mutate.trials import Trials
+from tassa.cli.collecting import collect_seldom
 from tassa.project.local import load_local
 
 _MANY = 10_000
@@ -48,6 +49,7 @@ def case(bench: Bench) -> Iterator[Ratio]:
 
 
 def mutant(bench: Bench) -> Iterator[Ratio]:
+    collect_seldom()  # as the command does
     project = load_local(workloads.with_cases(bench.folder(), 1))
     with contextlib.closing(DirectTransport()) as transport:
         plan = plan_mutation(project, transport)

@@ -32,6 +32,11 @@ def tag_of(element: Element) -> str:
     return element.tag  # type: ignore[return-value]
 
 
+def first_child(parent: Element, tag: str) -> Element | None:
+    """As `find`, which takes several times as long, since it reads its argument as a path."""
+    return next(parent.iterchildren(tag), None)
+
+
 def resolve(prefixed: str, element: Element) -> str | None:
     """The qualified name that `prefix:local` means at an element, or None if the prefix is not declared there."""
     prefix, _, local = prefixed.strip().rpartition(":")

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import functools
 import re
+import threading
 from typing import TypeAlias
 from xml.parsers import expat
 
@@ -41,17 +42,18 @@ def parse_message(data: bytes | str, place: Place | None = None, encoding: str |
     return _parse(data, place, limits.MESSAGE_BYTES, "the message", encoding)
 
 
+@functools.lru_cache(maxsize=64)
+def _parser(thread: int, encoding: str | None, is_huge: bool) -> "etree.XMLParser[Element]":
+    """Making one takes longer than parsing a message does. It holds a lock while it works, so no threads share one."""
+    return etree.XMLParser(resolve_entities=False, no_network=True, encoding=encoding, huge_tree=is_huge)
+
+
 def _parse(data: bytes, place: Place | None, size: limits.Limit, what: str, encoding: str | None = None) -> Element:
     size.enforce(len(data), what, place)
     depth = limits.XML_DEPTH.value
     try:
-        parser = etree.XMLParser(
-            resolve_entities=False,
-            no_network=True,
-            encoding=encoding,
-            huge_tree=depth > limits.XML_DEPTH.default or len(data) > size.default,
-        )
-        root = etree.fromstring(data, parser)
+        is_huge = depth > limits.XML_DEPTH.default or len(data) > size.default
+        root = etree.fromstring(data, _parser(threading.get_ident(), encoding, is_huge))
     except LookupError:
         raise InputError(f"{what} is in the unknown encoding '{encoding}'; use UTF-8", place) from None
     except etree.XMLSyntaxError as error:

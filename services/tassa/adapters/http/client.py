@@ -137,7 +137,7 @@ class _Call:
         self.fail(Failure("timeout", f"no {missing} {self.origin} in {self.request.timeout:.3g}s"))
 
 
-class _Connection(Collector, asyncio.Protocol):
+class _Connection(Collector):
     def __init__(self, client: Client, origin: _Origin, raw: socket.socket) -> None:
         self._client, self._origin, self._raw = client, origin, raw
         self._call: _Call | None = None

@@ -49,7 +49,7 @@ class Listener:
         return self._socket.fileno() < 0
 
 
-class _Connection(Collector, asyncio.Protocol):
+class _Connection(Collector):
     wire: asyncio.Transport
 
     def __init__(self, listener: Listener) -> None:

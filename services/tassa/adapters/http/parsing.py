@@ -1,12 +1,15 @@
 """What the client and the listener share: collecting a message from httptools within limits, and writing one."""
 
+import asyncio
+import functools
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from tassa import limits
 
 _HEAD_BYTES = 100_000
+_READ_BYTES = 32_768
 _FRAMING = ("content-length", "transfer-encoding", "connection", "keep-alive", "proxy-connection", "expect", "upgrade")
 _UNSENDABLE = re.compile(r"[^\t\x20-\x7e\x80-\xff]")
 
@@ -19,10 +22,24 @@ class Unreadable(Exception):
         self.status = status
 
 
-class Collector:
-    """The callbacks of an httptools parser. An exception in one of them ends the parsing."""
+class Collector(asyncio.BufferedProtocol):
+    """The callbacks of an httptools parser. An exception in one of them ends the parsing.
+
+    It reads into a buffer of its own, since asyncio would map and unmap 256 kB for each read.
+    """
 
     _unexplained = 0
+    data_received: Callable[[bytes], None]
+
+    @functools.cached_property
+    def _buffer(self) -> memoryview:
+        return memoryview(bytearray(_READ_BYTES))
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self.data_received(bytes(self._buffer[:nbytes]))
 
     def on_message_begin(self) -> None:
         self.headers: dict[str, str] = {}

@@ -13,7 +13,7 @@ from tassa.bpel.reading.context import Context, is_yes, listed
 from tassa.bpel.reading.declarations import read_declarations, read_variable
 from tassa.bpel.reading.grammar import ACTIVITY_TAGS
 from tassa.events.trace import BranchRef
-from tassa.xml.nodes import XSD, local_name, qname, tag_of
+from tassa.xml.nodes import XSD, first_child, local_name, qname, tag_of
 from tassa.xml.parser import Element
 
 #: The fields that every activity has.
@@ -103,7 +103,7 @@ def _body(parent: Element, context: Context) -> model.Activity:
 
 
 def _handler(parent: Element, name: str, context: Context) -> model.Activity | None:
-    element = parent.find(bpel(name))
+    element = first_child(parent, bpel(name))
     return None if element is None else _body(element, context)
 
 
@@ -131,7 +131,7 @@ def _declarations(element: Element, outer: Context) -> tuple[Context, Common]:
 
 
 def _scope_content(element: Element, context: Context, fields: Common) -> model.Scope:
-    faults = element.find(bpel("faultHandlers"))
+    faults = first_child(element, bpel("faultHandlers"))
     return model.Scope(
         catches=() if faults is None else _catches(faults, context),
         compensation=_handler(element, "compensationHandler", context),
@@ -195,7 +195,7 @@ def _if(element: Element, context: Context, common: Common) -> model.Activity:
     for arm in (element, *element.iterchildren(bpel("elseif"))):
         branch = _branch(arm, "then" if arm is element else "elseif", _label(common), context)
         arms.append(model.Arm(context.expression(context.child(arm, "condition")), _body(arm, context), branch))
-    otherwise = element.find(bpel("else"))
+    otherwise = first_child(element, bpel("else"))
     branch = _branch(element if otherwise is None else otherwise, "else", _label(common), context)
     return model.If(arms=(*arms, model.Arm(None, _handler(element, "else", context), branch)), **common)
 

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from tassa.bpel.activities import Recovery
 from tassa.bpel.declarations import CorrelationSet, Expression, Link, MessageExchange, PartnerLink, Variable
-from tassa.bpel.namespaces import BPEL, bpel
+from tassa.bpel.namespaces import bpel
 from tassa.bpel.process import Origin, ProcessFile
 from tassa.contracts.imports import Undefined
 from tassa.errors import InputError, Place, suggest
 from tassa.events.trace import ActivityRef, BranchRef
-from tassa.xml.nodes import local_name, namespace_of, resolve, tag_of
+from tassa.xml.nodes import first_child, local_name, namespace_of, resolve, tag_of
 from tassa.xml.parser import Element
 
 T = TypeVar("T")
@@ -78,7 +78,7 @@ class Context(Struct, frozen=True):
         return value
 
     def child(self, element: Element, name: str) -> Element:
-        if (found := element.find(bpel(name))) is None:
+        if (found := first_child(element, bpel(name))) is None:
             raise self.error(element, f"<{local_name(tag_of(element))}> has no <{name}>; add one")
         return found
 
@@ -122,7 +122,7 @@ class Context(Struct, frozen=True):
         return Expression(own_text(element).strip(), language, element, self.place(element), self.variables)
 
     def optional_expression(self, parent: Element, name: str) -> Expression | None:
-        element = parent.find(bpel(name))
+        element = first_child(parent, bpel(name))
         return None if element is None else self.expression(element)
 
 
@@ -137,4 +137,4 @@ def own_text(element: Element) -> str:
 
 
 def listed(parent: Element, wrapper: str, name: str) -> Iterator[Element]:
-    return parent.iterfind(f"{{{BPEL}}}{wrapper}/{{{BPEL}}}{name}")
+    return (each for holder in parent.iterchildren(bpel(wrapper)) for each in holder.iterchildren(bpel(name)))

@@ -8,7 +8,7 @@ from tassa.bpel.reading.context import Context, is_yes, own_text
 from tassa.bpel.reading.extensions import sets_transport_property
 from tassa.contracts.catalog import Contracts
 from tassa.errors import suggest
-from tassa.xml.nodes import detached, local_name, qname, tag_of, text_of
+from tassa.xml.nodes import detached, first_child, local_name, qname, tag_of, text_of
 from tassa.xml.parser import Element
 
 _ACTIONS = {
@@ -49,7 +49,7 @@ def read_copy(element: Element, context: Context) -> Copy:
 
 
 def read_source(element: Element, context: Context) -> Source:
-    literal = element.find(bpel("literal"))
+    literal = first_child(element, bpel("literal"))
     if literal is None:
         return _read_spec(element, context)
     content = list(literal.iterchildren("*"))
@@ -59,7 +59,7 @@ def read_source(element: Element, context: Context) -> Source:
 
 
 def _side(operation: Element, name: str, context: Context) -> Element:
-    found = operation.find(f"{{*}}{name}")
+    found = first_child(operation, f"{{*}}{name}")
     return context.child(operation, name) if found is None else found
 
 
@@ -79,6 +79,6 @@ def _read_spec(element: Element, context: Context) -> Target:
     parts = [each.name for each in variable.message_type.parts] if variable.message_type else []
     if part and part not in parts:
         raise context.error(element, f"variable '{variable.name}' has no part '{part}'; {suggest(part, parts)}")
-    found = element.find("{*}query")
+    found = first_child(element, "{*}query")
     query = None if found is None or not own_text(found).strip() else context.expression(found)
     return VariableSpec(variable, part, query, element.get("header"))

@@ -9,6 +9,7 @@ from tassa.bpel.namespaces import bpel
 from tassa.bpel.reading.context import Context, listed
 from tassa.bpel.reading.copies import read_source
 from tassa.contracts.wsdl import PortType
+from tassa.xml.nodes import first_child
 from tassa.xml.parser import Element
 
 
@@ -30,7 +31,7 @@ def read_declarations(scope: Element, outer: Context) -> tuple[Context, dict[str
     initial = []
     for element in listed(scope, "variables", "variable"):
         variable = read_variable(element, context.required(element, "name"), context)
-        if (source := element.find(bpel("from"))) is not None:
+        if (source := first_child(element, bpel("from"))) is not None:
             # An initial value sees only the variables that are declared before it (§8.1).
             value = read_source(source, context.declaring(*variables))
             initial.append(Copy(value, VariableSpec(variable), source, context.place(source)))

@@ -4,7 +4,7 @@ from tassa.bpel.activities import Recovery
 from tassa.bpel.namespaces import ACTIVEBPEL_QUERIES, BPEL, ODE, ODE_RECOVERY, OPENESB, ORACLE, bpel
 from tassa.contracts.catalog import Contracts
 from tassa.contracts.xsd.well_known import WELL_KNOWN
-from tassa.xml.nodes import local_name, namespace_of, qname, resolve, tag_of
+from tassa.xml.nodes import first_child, local_name, namespace_of, qname, resolve, tag_of
 from tassa.xml.parser import Element
 
 
@@ -38,7 +38,8 @@ def obstacle(element: Element, must_understand: frozenset[str], contracts: Contr
             or (namespace in must_understand and not namespace.startswith(UNDERSTOOD))
         ):
             return describe(name)
-    if any(_is_transport(each, contracts) for each in element.iterfind(f"{bpel('copy')}/{bpel('from')}")):
+    sources = element.iter(bpel("from")) if element.tag == bpel("assign") else ()
+    if any(_is_transport(each, contracts) for each in sources):
         return describe(_TRANSPORT_PROPERTY)
     return None
 
@@ -64,7 +65,7 @@ def describe(name: str) -> str:
 
 
 def recovery_in(element: Element) -> Recovery | None:
-    handling = element.find(qname(ODE_RECOVERY, "failureHandling"))
+    handling = first_child(element, qname(ODE_RECOVERY, "failureHandling"))
     if handling is None:
         return None
     fault, retries, delay = (
