@@ -88,19 +88,16 @@ def rank_of(measure: str) -> int:
 
 
 def _coverage(outline: Outline, cases: Sequence[CaseResult]) -> Coverage:
-    started, taken = set[ActivityRef](), set[BranchRef]()
-    for case in cases:
-        for event in case.trace:
-            if type(event) is ActivityStarted:
-                started.add(event.activity)
-            elif type(event) is BranchTaken:
-                taken.add(event.branch)
     activities = [each for process in outline.processes for each in process.activities]
     branches = [each for process in outline.processes for each in process.branches]
-    missed = (
-        tuple(each for each in activities if each not in started),
-        tuple(each for each in branches if each not in taken),
-    )
+    left: set[ActivityRef | BranchRef] = {*activities, *branches}
+    for case in cases:
+        for event in case.trace if left else ():
+            if type(event) is ActivityStarted:
+                left.discard(event.activity)
+            elif type(event) is BranchTaken:
+                left.discard(event.branch)
+    missed = tuple(each for each in activities if each in left), tuple(each for each in branches if each in left)
     return Coverage(len(activities), len(branches), *missed)
 
 
