@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 
 def collect_seldom() -> None:
-    """A case or a mutant then ends before its objects are walked. Most of what outlives two collections stays."""
-    gc.set_threshold(20_000, 10, 100)
+    """A mutant makes more objects than Python lets pass, and would be walked several times before it ends."""
+    gc.set_threshold(20_000)
 
 
 @contextlib.contextmanager

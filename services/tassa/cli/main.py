@@ -15,7 +15,6 @@ from types import TracebackType
 import click
 
 from tassa.cli import commands
-from tassa.cli.collecting import collect_seldom
 from tassa.cli.documents import write_error
 from tassa.errors import InputError, TassaError
 
@@ -25,7 +24,8 @@ INTERRUPTED = 130
 
 # Python would otherwise search all that it holds for garbage, just before it exits.
 atexit.register(gc.freeze)
-collect_seldom()
+# Nearly all that outlives two collections is the model or a result, so a full collection is seldom worth its time.
+gc.set_threshold(*gc.get_threshold()[:2], 100)
 
 
 class Commands(click.Group):

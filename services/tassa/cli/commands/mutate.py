@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from tassa.cli.analyses import analysis_options, in_pieces, show
+from tassa.cli.collecting import collect_seldom
 from tassa.cli.commands.run import percent
 
 
@@ -43,6 +44,7 @@ def command(
     from tassa.runner.planning import Selection
 
     gate = None if min_score is None else percent(min_score, "--min-score")
+    collect_seldom()
     project, transport = load_local(source, dialect=dialect), DirectTransport()
     plan = plan_mutation(project, transport, Selection(sets=sets, tests=tests), seed)
     trials = in_pieces(Trials(project, transport, plan).run, len(plan.mutants), "mutants", jobs)
