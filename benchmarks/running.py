@@ -96,9 +96,17 @@ def growth(bench: Bench) -> Iterator[Ratio]:
     """Less the same command at size 1, whose start-up would otherwise hide a growth that is worse than linear."""
     for what, write, size in _GROWTHS:
         sizes = 1, size + 1, 10 * size + 1
-        timers = [timer(write(bench.folder(), each), each if what == "cases" else 1) for each in sizes]
-        least, small, large = quickest(3, *timers)
+        least, small, large = _in_turns(
+            *(timer(write(bench.folder(), each), each if what == "cases" else 1) for each in sizes)
+        )
         yield Ratio(f"{10 * size:,} {what} / {size:,}", large - least, small - least, most=12)
+
+
+def _in_turns(least: Callable[[], float], small: Callable[[], float], large: Callable[[], float]) -> list[float]:
+    """Means, since a short run falls within a quick spell of the machine far more often than a long one does."""
+    rounds = [([(least(), small()) for _ in range(4)], large()) for _ in range(3)]
+    shorts = zip(*(pair for pairs, _ in rounds for pair in pairs), strict=True)
+    return [*map(statistics.mean, shorts), statistics.mean(each for _, each in rounds)]
 
 
 def memory(bench: Bench) -> Iterator[Ratio]:

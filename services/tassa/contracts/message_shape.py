@@ -1,5 +1,6 @@
 """A message as users write it, expect it and read it: a mapping, a single value or XML text."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from random import Random
 
@@ -36,6 +37,7 @@ class MessageShape:
         self.parts = {part.name: part for part in parts}
         self.shapes = {part.name: schemas.part(part) for part in parts}
         self._only = parts[0].name if len(parts) == 1 else None
+        self._expected = functools.lru_cache(maxsize=8)(self._from_xml)
 
     def build(self, value: Data, headers: Data = None) -> Message:
         """Values that break the schema are kept as they are; `notes` tells of them."""
@@ -85,7 +87,7 @@ class MessageShape:
     def differences(self, expected: Data, message: Message) -> list[Difference]:
         """A mapping checks only the fields that it names; XML is compared whole."""
         if is_xml(expected):
-            return self._xml_differences(self._from_xml(expected), message)
+            return self._xml_differences(self._expected(expected), message)
         self.check(expected)
         found = []
         for name, (value, path) in self.by_part({} if expected is None else expected).items():

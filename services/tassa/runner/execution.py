@@ -1,6 +1,5 @@
 """Runs a plan on this machine."""
 
-import functools
 from collections.abc import Iterator, Sequence
 
 from msgspec import structs
@@ -11,6 +10,8 @@ from tassa.runner.planning import Batch
 from tassa.runner.running import Runner
 from tassa.runner.spreading import spread
 
+_MOST_KNOWN = 2048
+
 
 def execute(runner: Runner, batches: Sequence[Batch], jobs: int = 1) -> Iterator[CaseResult]:
     """With several jobs, the cases that listen on a fixed port come last, on threads that share that port."""
@@ -19,20 +20,18 @@ def execute(runner: Runner, batches: Sequence[Batch], jobs: int = 1) -> Iterator
             yield from runner.run(batch)
         return
     apart = [each for each in batches if not each.ports]
-    for results in spread(lambda batch: list(map(_compact, runner.run(batch))), apart, jobs):
+    known: dict[TraceEvent, TraceEvent] = {}
+    for results in spread(lambda batch: [_compact(each, known) for each in runner.run(batch)], apart, jobs):
         yield from results
     if listening := [each for each in batches if each.ports]:
         yield from _overlapping(runner, listening, 1 if runner.project.composition.processes else jobs)
 
 
-def _compact(case: CaseResult) -> CaseResult:
+def _compact(case: CaseResult, known: dict[TraceEvent, TraceEvent]) -> CaseResult:
     """The rows of a table have most events in common, and pickle sends a job's one copy of each only once."""
-    return structs.replace(case, trace=tuple(map(_first_equal, case.trace)))
-
-
-@functools.lru_cache(maxsize=2048)
-def _first_equal(event: TraceEvent) -> TraceEvent:
-    return event
+    if len(known) > _MOST_KNOWN:
+        known.clear()
+    return structs.replace(case, trace=tuple(map(known.setdefault, case.trace, case.trace)))
 
 
 def _overlapping(runner: Runner, batches: Sequence[Batch], threads: int) -> Iterator[CaseResult]:

@@ -85,5 +85,6 @@ _PREFIXED_VALUES = etree.XPath(".//@*[contains(., ':')] | .//text()[contains(., 
 
 
 def _used_in_text(clone: Element, in_scope: Mapping[str | None, str]) -> dict[str | None, str]:
-    used = {value.partition(":")[0].strip() for value in _PREFIXED_VALUES(clone)}
-    return {prefix: in_scope[prefix] for prefix in sorted(used & in_scope.keys() - clone.nsmap.keys())}
+    dropped = in_scope.keys() - clone.nsmap.keys()
+    used = {value.partition(":")[0].strip() for value in _PREFIXED_VALUES(clone)} if dropped else set()
+    return {prefix: in_scope[prefix] for prefix in sorted(used & dropped)}
