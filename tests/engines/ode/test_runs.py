@@ -1,6 +1,5 @@
 """Whole runs on a real ODE."""
 
-import functools
 import json
 import shutil
 import signal
@@ -30,9 +29,7 @@ def run(ode_url, tmp_path):
 
 def started(project, ode_url):
     command = [Path(sys.executable).with_name("tassa"), "run", project, "--engine", "ode", "--ode-url", ode_url]
-    # A shell has its background jobs ignore SIGINT, and their children inherit that.
-    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, preexec_fn=heed)
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
 def test_grapes_order_has_the_same_verdicts_on_both_engines(ode_url, tmp_path):
@@ -132,6 +129,12 @@ def test_a_call_that_never_reaches_the_listener_is_not_taken_for_the_partner_s_f
     [case] = run(f"dialect: {dialect}\ntests: {{T: {{steps: [{{call: P.run, with: a, expect: down}}]}}}}", bpel)
     assert case["verdict"] == "error"
     assert "call of supplier.ask never reached TASSA" in case["reason"]
+
+
+def test_an_exception_in_ode_is_given_in_its_words(run):
+    [case] = run("tests: {T: {steps: [{call: P.run, with: '<in xmlns=\"urn:other\">a</in>'}]}}")
+    assert case["verdict"] == "fail"
+    assert "ODE refused the request: Unexpected element in SOAP body" in case["reason"]
 
 
 def test_runs_of_one_project_share_a_server(ode_url, tmp_path):

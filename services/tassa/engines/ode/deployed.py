@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import html
 import re
 import secrets
 import threading
@@ -12,6 +13,7 @@ from lxml import etree
 
 from tassa.adapters.protocol import Destination, Incoming
 from tassa.adapters.soap.addressing import Peer
+from tassa.adapters.soap.faults import SERVER
 from tassa.adapters.transport import HttpRequest, HttpResponse, Respond, Transport, plain_response
 from tassa.bpel.composition import Composition
 from tassa.contracts.messages import Answer, Failure, Fault, Message, Outcome
@@ -23,11 +25,12 @@ from tassa.engines.ode.wiring import REPLY_SECONDS, Endpoint
 from tassa.engines.protocol import Request
 from tassa.errors import InputError, ToolError
 
-NO_SERVICE = "The service cannot be found"
+NO_SERVICE = re.compile("The service cannot be found|^NoSuchService: ")
 
 _SESSION = "{http://www.apache.org/ode/type/session}session"
 _JAVA_PREAMBLE = re.compile(r"^Invocation of operation deploy failed: ([\w.]+: )*")
 _COMPILE_ERROR = re.compile(r":(?P<line>\d+): error: (?P<text>[^\n]*)")
+_JAVA_FAULT = re.compile(rb'xmlns:java="java:package .*?<faultstring>(.*?)</faultstring>', re.DOTALL)
 
 
 class Forestalled(ToolError):
@@ -81,8 +84,8 @@ class Deployed:
             header = etree.Element(_SESSION)
             header.text = session
             message = Message(message.parts, (*message.headers, header))
-        to = Destination(address=endpoint.address, timeout=2 * REPLY_SECONDS)
-
+        heard: list[HttpResponse] = []
+        to = Destination(address=endpoint.address, timeout=2 * REPLY_SECONDS, overhear=heard.append)
         take, deadline = self.take, time.monotonic() + ON_ITS_WAY
 
         def attempt() -> None:
@@ -90,8 +93,9 @@ class Deployed:
                 endpoint.service.call(self._transport, to, request.operation.name, message, came)
 
         def came(outcome: Outcome) -> None:
+            outcome = (heard and _java_fault(heard.pop())) or outcome
             # ODE's folder watcher may take a package that is being deployed for a new one, and deploy it once more.
-            if isinstance(outcome, Fault) and NO_SERVICE in outcome.reason and time.monotonic() < deadline:
+            if isinstance(outcome, Fault) and NO_SERVICE.search(outcome.reason) and time.monotonic() < deadline:
                 threading.Timer(0.1, attempt).start()
                 return
             if isinstance(sent := outcome.data if isinstance(outcome, Fault) else outcome, Message):
@@ -175,3 +179,9 @@ class Deployed:
         address = None if url == endpoint.address else ours.get(url, url)
         session = incoming.context.own_session if isinstance(incoming.context, Peer) else None
         return Call(endpoint.process, endpoint.link, incoming.operation, incoming.message, address, session, answer)
+
+
+def _java_fault(response: HttpResponse) -> Fault | None:
+    """ODE reports an exception of its own in a namespace with a space in it, which is no XML that we can parse."""
+    found = _JAVA_FAULT.search(response.body) if response.status == 500 else None
+    return found and Fault(SERVER, None, html.unescape(found[1].decode(errors="replace")))

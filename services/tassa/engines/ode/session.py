@@ -302,7 +302,7 @@ class OdeSession:
         ending = self._numbered(letter.instance).ending if letter.instance and not letter.reply else None
         if ending and ending.fault:
             return Fault(ending.fault, outcome.data, ending.reason, uncaught=True)
-        if NO_SERVICE in outcome.reason:
+        if NO_SERVICE.search(outcome.reason):
             raise self._removed()
         if outcome.reason.startswith("Timeout or execution error"):
             raise ToolError(f"ODE stopped waiting for the reply of {letter.request.process}, which took too long")
