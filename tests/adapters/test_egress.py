@@ -5,9 +5,10 @@ import socket
 import pytest
 
 from tassa.adapters.egress import Guard, GuardedTransport
-from tassa.adapters.transport import HttpRequest, HttpResponse, fetch
+from tassa.adapters.transport import HttpRequest, HttpResponse
 from tassa.errors import InputError
 from tests.adapters.wires import canned
+from tests.fetching import fetch
 
 PRIVATE = [
     "127.0.0.1",

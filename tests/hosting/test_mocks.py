@@ -1,8 +1,9 @@
 import json
 
-from tassa.adapters.transport import HttpRequest, fetch
+from tassa.adapters.transport import HttpRequest
 from tests.adapters.wires import FILES, ORDER, call, shop
 from tests.contracts.openapi.descriptions import STOCK
+from tests.fetching import fetch
 from tests.hosting.hosted import bpel_files, hosting, waiting_for_callback
 from tests.hosting.test_processes import run
 

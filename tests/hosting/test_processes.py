@@ -9,10 +9,11 @@ import requests
 import zeep
 
 from tassa.adapters.protocol import Destination
-from tassa.adapters.transport import HttpRequest, HttpResponse, fetch
+from tassa.adapters.transport import HttpRequest, HttpResponse
 from tassa.contracts.messages import Accepted
 from tests.adapters.wires import call, canned, played, service_of
 from tests.engines.workbench import ASK, START, caught, message, note, process, replying, sequence, show, throw, wait
+from tests.fetching import fetch
 from tests.hosting.hosted import bpel_files, hosting, tassa, waiting_for_callback, write
 
 ASKING = replying(caught(sequence(ASK.format(""), show("$answer.p")), note("no partner")))

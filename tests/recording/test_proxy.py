@@ -3,10 +3,11 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from tassa.adapters.transport import HttpRequest, HttpResponse, fetch
+from tassa.adapters.transport import HttpRequest, HttpResponse
 from tassa.contracts.messages import Fault
 from tests.adapters.wires import FILES, ORDER, call, canned, played, shop
 from tests.contracts.openapi.descriptions import STOCK
+from tests.fetching import fetch
 from tests.hosting.hosted import tassa, write
 from tests.recording.test_recorder import as_json, recorded, verdicts
 

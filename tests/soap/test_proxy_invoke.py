@@ -6,11 +6,12 @@ import requests
 import zeep
 from lxml import etree
 
-from tassa.adapters.transport import HttpRequest, HttpResponse, fetch
+from tassa.adapters.transport import HttpRequest, HttpResponse
 from tassa.contracts.messages import Failure, Fault, Message
 from tassa.faults.addresses import Detour, address_of
 from tassa.faults.injections import Injection
 from tassa.soap.proxy_invoke import read_call, timers_on
+from tests.fetching import fetch
 from tests.soap.conftest import OFFER, SOAP_11, enveloped
 
 QUESTION = '<p:ask xmlns:p="urn:p" id="q"><p:item href="#nowhere">white</p:item></p:ask>'

@@ -1,6 +1,5 @@
 """The only way to the network. The command line's is direct; a shard's asks its parent, which has the guard."""
 
-import queue
 import re
 from collections.abc import Callable, Mapping
 from typing import Protocol, TypeAlias
@@ -62,13 +61,6 @@ class Transport(Protocol):
         """On a free port where none is given. Raises `ToolError` if the port is taken."""
 
     def close(self) -> None: ...
-
-
-def fetch(transport: Transport, request: HttpRequest) -> HttpResponse | Failure:
-    """Send and wait. Not for a transport's own callbacks."""
-    outcomes: queue.SimpleQueue[HttpResponse | Failure] = queue.SimpleQueue()
-    transport.send(request, outcomes.put)
-    return outcomes.get()
 
 
 def plain_response(status: int, text: str) -> HttpResponse:

@@ -6,8 +6,9 @@ import sys
 
 import pytest
 
-from tassa.adapters.transport import HttpRequest, HttpResponse, fetch
+from tassa.adapters.transport import HttpRequest, HttpResponse
 from tests.adapters.wires import canned, raw_server
+from tests.fetching import fetch
 
 OK = b"HTTP/1.1 200 OK\r\n"
 

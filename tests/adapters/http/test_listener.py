@@ -5,10 +5,11 @@ import socket
 
 import pytest
 
-from tassa.adapters.transport import HttpRequest, HttpResponse, fetch
+from tassa.adapters.transport import HttpRequest, HttpResponse
 from tassa.contracts.messages import Failure
 from tassa.errors import ToolError
 from tests.adapters.wires import canned
+from tests.fetching import fetch
 
 
 def echo(request, respond):

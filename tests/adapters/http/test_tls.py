@@ -7,8 +7,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from tassa.adapters.transport import HttpRequest, Tls, fetch
+from tassa.adapters.transport import HttpRequest, Tls
 from tests.adapters.wires import raw_server
+from tests.fetching import fetch
 
 PEM = serialization.Encoding.PEM
 

@@ -3,11 +3,12 @@ from random import Random
 
 import pytest
 
-from tassa.adapters.transport import HttpRequest, HttpResponse, fetch
+from tassa.adapters.transport import HttpRequest, HttpResponse
 from tassa.contracts.fields import FieldError
 from tassa.contracts.messages import Failure, Fault
 from tests.adapters.wires import call, canned, played, service_of
 from tests.contracts.openapi.descriptions import STOCK
+from tests.fetching import fetch
 
 JSON = {"content-type": "application/json"}
 

@@ -3,10 +3,11 @@ import requests
 import zeep
 from lxml import etree
 
-from tassa.adapters.transport import HttpRequest, HttpResponse, fetch
+from tassa.adapters.transport import HttpRequest, HttpResponse
 from tassa.contracts.messages import Accepted, Fault, Message
 from tassa.xml.nodes import resolve
 from tests.adapters.wires import ORDER, SOAP_11, SOAP_12, call, canned, envelope, played, service_of, shop, xml_response
+from tests.fetching import fetch
 
 XSI = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
 

@@ -1,7 +1,8 @@
 import contextlib
 
 from tassa.adapters.direct import DirectTransport
-from tassa.adapters.transport import HttpRequest, fetch
+from tassa.adapters.transport import HttpRequest
+from tests.fetching import fetch
 from tests.hosting.hosted import hosting
 from tests.importers.soapui.test_rest import action
 from tests.importers.soapui.test_soap import FAULT, IS_FAULT, REPLY

@@ -31,9 +31,6 @@ class Offer:
     def address(self) -> str:
         return str(settings.PUBLIC_URL) + reverse("soap:variant-proxy", args=[self.token])
 
-    def is_in(self, content: bytes) -> bool:
-        return self.token.encode() in content
-
     @transaction.atomic
     def grant(self, actor: Actor, label: str, endpoints: Iterable[str]) -> None:
         actor.require(Role.MEMBER)
