@@ -211,3 +211,18 @@ def test_a_trigger_that_comes_within_a_call_is_acknowledged_unless_its_await_has
         f"steps: [{{call: c.run, with: a, within: {within}}}, {{await: s.run, expect: a{answer}}}]", None, head
     )
     assert (result.verdict, "put the call and the await in `parallel`" in result.reason) == (verdict, bool(answer))
+
+
+@pytest.mark.parametrize(
+    ("wanted", "text"),
+    [("any", "a fault that the service chose to send"), ("uncaught", "an uncaught fault"), ("no", "the fault no")],
+)
+def test_an_expected_fault_is_listed_in_words(wanted, text):
+    assert [each.text for each in case(f"steps: [{{call: P.run, with: a, expect_fault: {wanted}}}]").asserts] == [text]
+
+
+def test_the_path_of_a_failure_shows_an_invoke_that_has_no_name(tmp_path):
+    yaml = "tests: {T: {mocks: {supplier.ask: {reply: x}}, steps: [{call: P.run, with: a, expect: other}]}}"
+    output = tassa("run", saved(tmp_path, yaml, RELAY.replace('<invoke name="ask"', "<invoke"))).output
+    [path] = (line for line in output.splitlines() if "path:" in line)
+    assert ("invoke@" in path, "sequence@" in path) == (True, False)

@@ -10,6 +10,7 @@ from tassa.events.results import CaseResult, Coverage, Impact, Outline, Requirem
 _COLOURS = {"pass": "green", "fail": "red", "error": "magenta", "inconclusive": "yellow", "known defect": "cyan"}
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 _LONGEST_MESSAGE = 600
+_EXCHANGING = ("receive@", "invoke@", "reply@")
 _MOST_MISSED = 8
 _INDENT = " " * 4
 
@@ -84,7 +85,8 @@ def _detail(key: str, text: str) -> str:
 
 
 def _path(case: CaseResult) -> str:
-    named = [label for label in case.activities if "@" not in label] or case.activities
+    """Of the activities without a name, only those that exchange a message."""
+    named = [each for each in case.activities if "@" not in each or each.startswith(_EXCHANGING)] or case.activities
     return ("… → " if len(named) > 12 else "") + " → ".join(named[-12:])
 
 

@@ -86,10 +86,10 @@ def _checks(option: Expectation, record: Record, scene: Scene, hung: bool) -> It
         why = "can ever come, since nothing is left to run" if hung else f"came within {duration(limit)} (timeout)"
         yield _check(f"a {noun} within {duration(limit)}", option.place, f"no {noun} {why}")
     elif not (option.allow_fault and isinstance(arrived, Fault)) and (problem := _wrong_kind(option.fault, record)):
-        yield _check(f"the fault {option.fault.written}" if option.fault else f"a {noun}", option.place, problem)
+        yield _check(_described(option.fault) if option.fault else f"a {noun}", option.place, problem)
     else:
         if option.fault:
-            yield Assertion(f"the fault {option.fault.written}", option.place)
+            yield Assertion(_described(option.fault), option.place)
         elif not (option.body or option.xpaths):
             yield Assertion("accepted" if isinstance(arrived, Accepted) else f"a {noun}", option.place)
         if option.latest:
@@ -128,8 +128,12 @@ def _wrong_kind(wanted: NamedFault | None, record: Record) -> str:
         return "" if isinstance(arrived, Message | Accepted) else f"expected a reply, got {_told(record)}"
     if isinstance(arrived, Fault) and _is_meant(wanted, arrived):
         return ""
+    return f"expected {_described(wanted)}, got {_told(record)}"
+
+
+def _described(wanted: NamedFault) -> str:
     kinds = {ANY_FAULT: "a fault that the service chose to send", UNCAUGHT: "an uncaught fault"}
-    return f"expected {kinds.get(wanted.written) or f'the fault {wanted.written}'}, got {_told(record)}"
+    return kinds.get(wanted.written) or f"the fault {wanted.written}"
 
 
 def _is_meant(wanted: NamedFault, fault: Fault) -> bool:
