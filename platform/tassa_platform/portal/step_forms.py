@@ -1,5 +1,6 @@
 """The forms for the two steps of a template: isolating an invoke, and injecting a fault into it."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,11 +25,13 @@ class StepForm(NamedForm):
         self.earlier_fault: str = (fault["name"] if isinstance(fault, Mapping) else fault) or ""
         self.prepare()
 
+    @abstractmethod
     def prepare(self) -> None:
-        raise NotImplementedError
+        """Fit the fields to the chosen invoke."""
 
+    @abstractmethod
     def step(self) -> dict[str, Data]:
-        raise NotImplementedError
+        """The step's keys, from a valid form."""
 
     def offer(self, field: str, choices: Mapping[str, str], verb: str) -> None:
         """The choices of a field, and after them one for each fault."""

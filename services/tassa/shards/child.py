@@ -67,6 +67,7 @@ def main(connection: socket.socket, loopback: bool) -> None:
 
 
 def _plain(value: object) -> str:
+    """A hook of msgspec's, which wants this error for a type that it does not convert."""
     if isinstance(value, str):  # Markup, and lxml's strings that know their parent
         return str.__str__(value)
     raise NotImplementedError(f"a job cannot return a {type(value).__name__}")

@@ -38,7 +38,7 @@ def obstacle(element: Element, must_understand: frozenset[str], contracts: Contr
             or (namespace in must_understand and not namespace.startswith(UNDERSTOOD))
         ):
             return describe(name)
-    sources = element.iter(bpel("from")) if element.tag == bpel("assign") else ()
+    sources = (each for copy in element.iterchildren(bpel("copy")) for each in copy.iterchildren(bpel("from")))
     if any(_is_transport(each, contracts) for each in sources):
         return describe(_TRANSPORT_PROPERTY)
     return None
