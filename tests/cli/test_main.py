@@ -14,7 +14,7 @@ import pytest
 
 from tassa.cli.main import main
 from tests.runner.stories import saved, tassa
-from tests.servers import free_port
+from tests.servers import eventually, free_port
 
 TASSA = str(Path(sys.executable).with_name("tassa"))
 YAML = """
@@ -126,6 +126,17 @@ def test_no_job_goes_on_waiting_for_its_trigger_once_the_command_is_ended(tmp_pa
         until(process, "pass")
         process.send_signal(ending)
         process.communicate(timeout=60)  # the pipe closes only when the last job has ended
+
+
+@pytest.mark.parametrize("command", [["host"], ["host", "--test", "good"], ["proxy"]])
+def test_a_server_ends_although_the_signal_reaches_another_thread(tmp_path, command):
+    with started(*command, saved(tmp_path, YAML), "--port", "0") as process:
+        until(process, "http://")
+        tasks = Path(f"/proc/{process.pid}/task")
+        eventually(lambda: all(") S " in (each / "stat").read_text() for each in tasks.iterdir()))
+        # Given a thread's id, Linux prefers that thread.
+        os.kill(max(int(each.name) for each in tasks.iterdir() if each.name != str(process.pid)), signal.SIGTERM)
+        assert process.wait(60) == 130
 
 
 def test_a_report_that_does_not_fit_on_the_disk_leaves_the_old_one(tmp_path):

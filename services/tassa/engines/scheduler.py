@@ -15,6 +15,8 @@ Action: TypeAlias = Callable[[], None]
 
 # Far enough from the epoch for date arithmetic, and fixed so that one seed gives one trace.
 VIRTUAL_EPOCH = 1_767_225_600.0  # 2026-01-01T00:00:00Z
+#: For the main thread, in seconds. A signal that reaches another thread, or comes just before a wait, does not wake it.
+LONGEST_SLEEP = 0.25
 
 
 class Stop(enum.Enum):
@@ -133,7 +135,7 @@ class Scheduler:
     def _take_posted(self, until: float) -> bool:
         while (remaining := until - self.now) > 0:
             try:
-                self._ready.append(self._posted.get(timeout=min(remaining, 3600)))
+                self._ready.append(self._posted.get(timeout=min(remaining, LONGEST_SLEEP)))
             except queue.Empty:
                 continue
             return True

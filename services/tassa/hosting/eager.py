@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Callable
 
-from tassa.engines.scheduler import Action, Scheduler, Stop
+from tassa.engines.scheduler import LONGEST_SLEEP, Action, Scheduler, Stop
 
 
 class EagerScheduler(Scheduler):
@@ -58,7 +58,7 @@ class EagerScheduler(Scheduler):
         self._wakes_at = until
         self._turn.release()
         try:
-            self._alarm.wait(min(remaining, 3600))
+            self._alarm.wait(min(remaining, LONGEST_SLEEP))
         finally:
             self._turn.acquire()
         self._alarm.clear()

@@ -28,6 +28,7 @@ def command(variant: Path | None, port: int, interface: str) -> None:
 
     from tassa.adapters.direct import DirectTransport
     from tassa.contracts.catalog import Catalog
+    from tassa.engines.scheduler import LONGEST_SLEEP
     from tassa.files import read_files
     from tassa.soap.local import PROXY_INVOKE, SIMULATE, LocalServices
     from tassa.soap.proxy_invoke import timers_on
@@ -38,7 +39,8 @@ def command(variant: Path | None, port: int, interface: str) -> None:
     try:
         base = transport.listen(LocalServices(transport, timers_on(loop), schemas).handle, port).url.rstrip("/")
         click.echo(f"{base}{PROXY_INVOKE}  ProxyInvoke\n{base}{SIMULATE}  Simulate")
-        loop.run_forever()
+        while True:
+            loop.run_until_complete(asyncio.sleep(LONGEST_SLEEP))
     finally:
         transport.close()
         loop.close()

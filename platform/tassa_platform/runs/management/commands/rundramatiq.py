@@ -1,6 +1,4 @@
 import os
-import signal
-import threading
 from argparse import ArgumentParser
 from typing import Any
 
@@ -8,6 +6,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from tassa_platform.runs.worker import working
+from tassa_platform.stopping import Stopping
 
 
 class Command(BaseCommand):
@@ -23,10 +22,8 @@ class Command(BaseCommand):
             raise CommandError("set REDIS_URL, such as redis://127.0.0.1:6379/0; with none, `serve` is its own worker")
         if threads < 1:
             raise CommandError(f"--threads is {threads}; give 1 or more")
-        stop = threading.Event()
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: stop.set())
+        stopping = Stopping()
         with working(threads):
             self.stdout.write(f"Worker {os.getpid()} is ready for {threads} shards at once.")
             self.stdout.flush()
-            stop.wait()
+            stopping.wait()

@@ -1,0 +1,22 @@
+"""How a command that serves until SIGTERM or Ctrl-C hears of that."""
+
+import signal
+import time
+
+from tassa.engines.scheduler import LONGEST_SLEEP
+
+
+class Stopping:
+    """Make it before the work starts, so that an early signal is kept."""
+
+    def __init__(self) -> None:
+        self._asked = False
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, self._ask)
+
+    def wait(self) -> None:
+        while not self._asked:
+            time.sleep(LONGEST_SLEEP)
+
+    def _ask(self, *_: object) -> None:
+        self._asked = True
