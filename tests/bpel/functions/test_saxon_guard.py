@@ -155,9 +155,9 @@ def test_an_endless_recursion_is_an_error():
         transformed(selecting("ora:doXSLTransformForDoc('map.xsl', /*)"))
 
 
-def test_a_fork_goes_on_with_the_processor_of_its_parent():
+def test_jobs_that_follow_a_use_of_saxon_do_not_crash():
     assert in_stylesheet("1 + 1") == "2"
-    assert list(spread(in_stylesheet, ["1 + 2", "xp20:upper-case('a')"], 2)) == ["3", "A"]
+    assert list(spread(in_stylesheet, [f"1 + {each}" for each in range(400)], 2)) == list(map(str, range(1, 401)))
 
 
 def test_a_query_that_never_ends_is_stopped_and_the_next_job_runs(monkeypatch):

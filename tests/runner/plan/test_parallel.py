@@ -8,6 +8,12 @@ from tassa.errors import InputError, Place, ToolError
 from tassa.runner.plan.fork_pool import spread
 
 
+@pytest.fixture(autouse=True)
+def real_forks(monkeypatch):
+    """An earlier test may have started Saxon, which these jobs do not use."""
+    monkeypatch.setattr("tassa.runner.plan.fork_pool.saxon_has_started", lambda: False)
+
+
 @pytest.mark.parametrize(("count", "jobs"), [(0, 2), (2, 5), (7, 2), (5000, 3)])
 def test_the_results_come_in_the_order_of_the_items(count, jobs):
     assert list(spread(lambda item: item * 2, range(count), jobs)) == [item * 2 for item in range(count)]

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from tassa.bpel.functions.saxon.processor import saxon_has_started
 from tassa.errors import ToolError
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ _LARGEST_CHUNK = 60
 
 def spread(work: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int) -> Iterator[_Result]:
     """Like `map`. Each job is a fork, so `work` must not need a thread that was started before, nor change anything."""
-    if jobs < 2 or len(items) < 2:
+    if jobs < 2 or len(items) < 2 or saxon_has_started():
         # Not `map`, which would take a StopIteration from a defect in `work` for the end of the items.
         yield from (work(each) for each in items)
         return

@@ -79,6 +79,11 @@ def _without_standard_error() -> Iterator[None]:
             os.close(each)
 
 
+def saxon_has_started() -> bool:
+    """Whether this process has used Saxon. A fork of such a process crashes in Saxon after some dozens of runs."""
+    return _processor.cache_info().currsize > 0
+
+
 def data_uri(text: str, media_type: str) -> str:
     """The URI by which Saxon can read a module. Modules nest within each other's, so their size is limited."""
     limits.SOURCE_BYTES.enforce(len(text), "a stylesheet or query with all that it imports")
