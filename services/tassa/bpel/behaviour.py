@@ -47,8 +47,11 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     wide_numbers_are_positions: bool = False
     #: In XPath 1.0, a predicate directly after a variable is ignored.
     no_variable_predicates: bool = False
-    #: Numbers and booleans are read and written as Java does it.
+    #: In XPath 1.0, numbers and booleans are read and written as Java does it.
     java_values: bool = False
+    #: XPath 2.0 has its own types and numbers, also in an expression that XPath 1.0 could evaluate. A simple variable
+    #: whose value does not fit its type is empty there.
+    typed_xpath_2: bool = False
     #: In XPath 2.0, `<` and its kin compare two nodes as text.
     text_comparison: bool = False
     #: Whether, in a project with these files, `getVariableData` throws `selectionFailure` unless its path selects one
@@ -116,6 +119,8 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     no_initial_values: bool = False
     #: `exitOnStandardFault` is ignored.
     no_exit_on_fault: bool = False
+    #: An event handler's alarm that is due when its scope starts goes off only once the scope waits for something.
+    late_due_alarms: bool = False
     #: A parallel `<forEach>` runs its branches one after the other.
     serial_for_each: bool = False
     #: A `<forEach>` looks at its completion condition only after a branch, and not at all if it has no branch.
@@ -149,6 +154,8 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     message_properties: MessagePropertyNames | None = None
     #: An instance throws `correlationViolation` when it initiates a set with the values of another instance.
     unique_correlations: bool = False
+    #: A message is not checked against a correlation set, and a set that is initiated again keeps its values.
+    no_correlation_check: bool = False
     #: The first activity that waits for a message takes it, with no `conflictingReceive` or `ambiguousReceive`.
     no_receive_conflicts: bool = False
     #: Takes a process's root. The seconds after which a request that no instance has taken fails, if it ever does.

@@ -22,6 +22,9 @@ from tassa.xml.parser import Element
 class TooManyActivities(ToolError):
     """The process is probably in an endless loop."""
 
+    #: Words of its message, by which a case's reason is known to be this error.
+    SIGN = "may be in an endless loop"
+
 
 class AmbiguousLink(ToolError):
     """A request names no partner link, and an instance waits for its operation on several."""

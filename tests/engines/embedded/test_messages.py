@@ -8,6 +8,7 @@ from tests.engines.workbench import (
     ASK,
     BEGIN,
     START,
+    TELL,
     Bench,
     assign,
     caught,
@@ -16,6 +17,7 @@ from tests.engines.workbench import (
     literal,
     message,
     note,
+    outcomes,
     process,
     reply,
     replying,
@@ -181,6 +183,27 @@ def test_event_handlers_overlap_each_with_its_own_variable_and_the_scope_waits_f
 def test_an_alarm_goes_off_only_while_its_scope_runs(alarm, expected):
     handlers = f"<eventHandlers><onAlarm>{alarm}<scope>{note('x')}</scope></onAlarm></eventHandlers>"
     assert run(f"<scope>{handlers}{wait(10)}</scope>", wait(60)) == expected
+
+
+@pytest.mark.parametrize("alarm", ["<for>'PT0S'</for>", "<for>'-PT1S'</for>", "<until>'2020-01-01T00:00:00Z'</until>"])
+@pytest.mark.parametrize(("dialect", "expected"), [("standard", "x"), ("openesb", "")])
+def test_an_alarm_that_is_already_due_goes_off_however_soon_its_scope_ends(alarm, dialect, expected):
+    handlers = f"<eventHandlers><onAlarm>{alarm}<scope>{note('x')}</scope></onAlarm></eventHandlers>"
+    assert outcomes(f"<scope>{handlers}<empty/></scope>", dialect=dialect) == {expected}
+
+
+def test_a_due_alarm_of_the_process_goes_off_although_the_process_never_waits():
+    alarm = f"<onAlarm><for>'PT0S'</for><scope>{TELL}</scope></onAlarm>"
+    for seed in range(10):
+        bench = Bench(replying(handlers=f"<eventHandlers>{alarm}</eventHandlers>"), seed=seed)
+        bench.call("run", 1)
+        assert [each.operation for each in bench.events if getattr(each, "role", "") == "request"] == ["tell"]
+
+
+def test_an_alarm_reads_its_time_before_the_scope_can_change_it():
+    alarm = f"<onAlarm><for>concat('PT', $n + 1, 'S')</for><scope>{note('x')}</scope></onAlarm>"
+    body = sequence(assign("99", "$n"), wait(5))
+    assert outcomes(f"<scope><eventHandlers>{alarm}</eventHandlers>{body}</scope>") == {"x"}
 
 
 def test_the_alarms_of_the_process_can_read_its_first_message():

@@ -25,6 +25,8 @@ QUERIES = {
     "a part": (computed("concat($in.p, '!')"), "1!"),
     "a typed variable": (computed("if ($n + 1 eq 1) then 'one' else 'other'"), "one"),
     "a boolean": (assign("false()", "$b") + computed("if ($b) then 'true' else 'false'"), "false"),
+    "a value that does not fit its type": (assign("2.5", "$n") + computed("string(count($n))"), "0"),
+    "a date": (assign("'2020-01-31'", "$day") + computed("string(month-from-date($day))"), "1"),
     "a new element": (computed("<t:order><t:id>{$order/t:id + 1}</t:id></t:order>", "$order") + show("$order/t:id"), "10"),
     "the default namespace": (computed("string(namespace-uri(<a/>))"), "http://docs.oasis-open.org/wsbpel/2.0/process/executable"),
     "a new element with no prefix": (computed("<t:order><a>x</a></t:order>", "$order") + show("$order/a"), "x"),
@@ -38,7 +40,9 @@ QUERIES = {
 
 
 def story(name):
-    return Story(replying(ORDER, QUERIES[name][0], variables=typed("b", "boolean")), dialect="ode")
+    return Story(
+        replying(ORDER, QUERIES[name][0], variables=typed("b", "boolean") + typed("day", "date")), dialect="ode"
+    )
 
 
 @pytest.mark.parametrize("name", QUERIES)

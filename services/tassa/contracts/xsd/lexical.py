@@ -48,7 +48,7 @@ def python_value(simple: SimpleType, text: str) -> str | bool | int | float | De
             return int(value) if value == int(value) else value
         if isinstance(value, bool | float | Decimal):
             return value
-    return _normalized(member, text)
+    return normalized(member, text)
 
 
 def moment(primitive: str, text: str) -> tuple[Decimal, bool] | None:
@@ -75,7 +75,7 @@ def duration(text: str) -> tuple[Decimal, Decimal] | None:
 
 def _meaning(simple: SimpleType, text: str) -> object:
     member = _member(simple, text)
-    text = _normalized(member, text)
+    text = normalized(member, text)
     if member.item:
         return [_meaning(member.item, item) for item in text.split(" ") if item]
     if member.primitive in MOMENTS:
@@ -89,7 +89,7 @@ def _member(simple: SimpleType, text: str) -> SimpleType:
     return next((_member(member, text) for member in simple.members if is_valid(member, text)), simple)
 
 
-def _normalized(simple: SimpleType, text: str) -> str:
+def normalized(simple: SimpleType, text: str) -> str:
     if simple.facets.white_space == "collapse":
         return _SPACE.sub(" ", text).strip(" ")
     return re.sub(r"[\t\r\n]", " ", text) if simple.facets.white_space == "replace" else text

@@ -21,6 +21,8 @@ class Quirk(enum.Enum):
     NO_INITIAL_VALUES = "ODE ignores a variable's initial value"
     NO_EXIT_ON_FAULT = "ODE ignores exitOnStandardFault"
     NO_MISSING_REPLY = "ODE leaves a request unanswered in place of missingReply"
+    # BpelJacobRunnable.initializeCorrelation, which INVOKE, REPLY and PICK call, and nothing else
+    NO_CORRELATION_CHECK = "ODE does not check a message against its correlation set"
     NO_CREATED_PATHS = "ODE does not create the missing path of a <to>"
     IGNORES_MISSING_TARGET = "ODE lets ignoreMissingFromData pass over a missing target"
     FAILED_SOURCE_IS_SELECTION_FAILURE = "ODE throws selectionFailure for a <from> whose expression fails"
@@ -32,6 +34,8 @@ class Quirk(enum.Enum):
     READ_ENDPOINT = "ODE cannot call an endpoint that is given as a plain element"
     NO_VARIABLE_PREDICATES = "ODE ignores a predicate directly after a variable"
     JAVA_VALUES = "ODE reads and writes numbers and booleans as Java does"
+    # XPath20ExpressionRuntime, JaxpVariableResolver
+    TYPED_XPATH_2 = "ODE keeps to the types of XPath 2.0"
     TEXT_COMPARISON = "ODE compares two nodes as text under XPath 2.0"
 
 

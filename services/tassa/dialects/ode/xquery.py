@@ -12,11 +12,12 @@ from lxml import etree
 from tassa.bpel.functions.caller import current_caller
 from tassa.bpel.model.declarations import BpelExpression
 from tassa.bpel.namespaces import BPEL, bpel
+from tassa.contracts.xsd.builtins import INTEGERS
 from tassa.xml.nodes import prefixes_at, serialize
 from tassa.xml.parser import Element, parse_message
 from tassa.xml.values import Value
 
-_TYPED = ("boolean", "decimal", "double", "float", "int", "integer", "long", "short", "byte")
+_TYPED = {*INTEGERS, "boolean", "decimal", "double", "float", "date", "dateTime", "time", "duration"}
 
 
 def compile_xquery(
@@ -28,7 +29,7 @@ def compile_xquery(
 
     def typed(value: Any, builtin: str | None) -> Value | Typed:
         if not isinstance(value, str):
-            return [value]
+            return value if isinstance(value, list) else [value]
         return Typed(builtin, value.strip()) if builtin in _TYPED else Typed("string", value)
 
     default = (expression.element.nsmap.get(None) or "").replace("&", "&amp;").replace('"', "&quot;")

@@ -81,6 +81,7 @@ BEHAVIOUR = replace(
     complete_address=with_default_port,
     calls_own_process=True,  # the recorded replies
     no_exit_on_fault=True,  # BPELProcessImpl has no such attribute, and ScopeUnitImpl reads none
+    late_due_alarms=True,  # EventHandlersOnAlarmUnitImpl.doAction
     serial_for_each=True,  # ActivityUnitFactory.createActivityUnit
     late_completion_condition=True,  # ForEachUnitSerialImpl.initialize and doForEach
     truncates_counters=True,  # ForEachUnitSerialImpl.evaluateCounter

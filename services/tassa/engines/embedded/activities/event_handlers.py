@@ -1,5 +1,6 @@
 """Event handlers, which are enabled while a scope's own activity runs (WS-BPEL 2.0 §12.7)."""
 
+import functools
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -8,7 +9,7 @@ from tassa.bpel.model.thrown import standard_fault
 from tassa.engines.embedded.activities.basic import compile_delay, compile_seconds
 from tassa.engines.embedded.activities.inbound import accept, describe
 from tassa.engines.embedded.runtime.frames import ScopeFrame, Step
-from tassa.engines.embedded.runtime.instance import Delivery
+from tassa.engines.embedded.runtime.instance import Delivery, EmbeddedInstance
 from tassa.engines.embedded.runtime.program import Program
 from tassa.engines.embedded.runtime.routing import InboundRoute
 from tassa.engines.embedded.runtime.tasks import Run, TaskGroup
@@ -21,21 +22,29 @@ CompileScope: TypeAlias = Callable[[Scope, Program], tuple[Callable[[ScopeFrame]
 
 
 def with_event_handlers(scope: Scope, body: Step, program: Program, compile_scope: CompileScope) -> Step:
-    listeners = [_on_event(handler, program, compile_scope) for handler in scope.events]
-    listeners += [_on_alarm(handler, program) for handler in scope.alarms]
+    on_events = [_on_event(handler, program, compile_scope) for handler in scope.events]
+    on_alarms = [_on_alarm(handler, program) for handler in scope.alarms]
 
-    def listen(listener: Listen, frame: ScopeFrame, group: TaskGroup) -> Run:
-        instance = frame.instance
+    def listen(listener: Callable[[], Run], instance: EmbeddedInstance) -> Run:
         if instance.first:
             yield from instance.loop.wait_among(instance.awaiting_first, None)
-        yield from listener(frame, group)
+        yield from listener()
 
     def step(frame: ScopeFrame) -> Run:
-        group = TaskGroup(frame.instance.loop)
-        listening = [group.spawn(listen(listener, frame, group)) for listener in listeners]
+        instance, group = frame.instance, TaskGroup(frame.instance.loop)
+        events: list[Callable[[], Run]] = [functools.partial(each, frame, group) for each in on_events]
+        # An alarm is set once, by whichever task comes to it first.
+        alarms: list[Callable[[], Run]] = [functools.cache(functools.partial(each, frame, group)) for each in on_alarms]
+        listening = [group.spawn(listen(each, instance)) for each in events + alarms]
+
+        def set_alarms() -> None:
+            for each in () if instance.first else alarms:
+                each()
 
         def main() -> Run:
+            set_alarms()
             yield from body(frame)
+            set_alarms()  # a scope that takes the first message may end without ever giving another task a turn
             for task in listening:
                 task.terminate()
 
@@ -71,17 +80,22 @@ def _on_alarm(handler: OnAlarm, program: Program) -> Listen:
     body, delay = program.step(handler.body), compile_delay(handler.alarm, program)
     every = compile_seconds(handler.alarm.every, program) if handler.alarm.every else None
 
-    def listen(frame: ScopeFrame, group: TaskGroup) -> Run:
+    def set_alarm(frame: ScopeFrame, group: TaskGroup) -> Run:
+        """Reads the time. An alarm that is already due goes off now, however soon its scope ends."""
         seconds, interval = delay(frame), every(frame) if every else None
         if interval is not None and interval <= 0:
             raise standard_fault("invalidExpressionValue", "<repeatEvery> must be longer than zero")
-        while True:
+        if seconds > 0 or program.behaviour.late_due_alarms:
+            return go_off(frame, group, seconds, interval)
+        group.spawn(body(frame))
+        return go_off(frame, group, interval, interval)
+
+    def go_off(frame: ScopeFrame, group: TaskGroup, seconds: float | None, interval: float | None) -> Run:
+        while seconds is not None:
             yield from frame.instance.loop.sleep(
                 seconds, InstanceWait(handler.body.ref, f"its alarm after {seconds:g}s")
             )
             group.spawn(body(frame))
-            if interval is None:
-                return
             seconds = interval
 
-    return listen
+    return set_alarm

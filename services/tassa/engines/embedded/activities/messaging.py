@@ -79,6 +79,8 @@ def correlate(frame: ScopeFrame, interaction: Interaction, kind: MessageType, me
     fresh = []
     for correlation in interaction.correlations:
         slot: ValueSlot = frame.slots[correlation.set]
+        if instance.program.behaviour.no_correlation_check and (slot.value is not None or correlation.initiate == "no"):
+            continue
         values = instance.program.properties.of_message(correlation.set, kind, message)
         if slot.value is None and correlation.initiate != "no":
             router = instance.session.router

@@ -30,7 +30,7 @@ class ActivityBudget:
         self.total = self.left = total
 
     def exhausted(self, place: Place) -> TooManyActivities:
-        problem = f"the case is past the limit of {self.total:,} executed activities, and may be in an endless loop"
+        problem = f"the case is past the limit of {self.total:,} executed activities, and {TooManyActivities.SIGN}"
         return TooManyActivities(f"{problem}; mend the loop, or raise {limits.ACTIVITIES.setting}", place)
 
 

@@ -29,10 +29,12 @@ from tassa.engines.embedded.xpath.initialised import is_unwritten_element
 from tassa.engines.embedded.xpath.java_values import (
     as_java_reads,
     compares_with_boolean,
+    counts_simple_value,
     orders_nodes,
     without_variable_predicates,
 )
 from tassa.engines.embedded.xpath.rewriting import EXACT_STRING, reads_context, significant, with_exact_strings
+from tassa.engines.embedded.xpath.saxon_variables import is_same_in_xpath_1, saxon_reader
 from tassa.engines.embedded.xpath.variables import XPathVariable, as_position, binding_for, declared_value, find_binding
 from tassa.errors import ToolError
 from tassa.xml.nodes import XSD, prefixes_at, qname, resolve, text_of
@@ -74,6 +76,7 @@ class CompiledExpression:
         self._target = target
         self._condition = condition
         self._orders_text = expression.language == XPATH_2 and program.behaviour.text_comparison
+        self._as_saxon = expression.language == XPATH_2 and program.behaviour.typed_xpath_2 and not target
         self._xpath: XPath | None = None
         self._bound: list[tuple[str, XPathVariable, Callable[[Element], Any] | None]] = []
         self._provided: dict[str, Function] = {}
@@ -136,6 +139,8 @@ class CompiledExpression:
                 remedy = "correct it, or declare XPath 2.0 or the dialect of the engine that runs it"
                 raise self._error(f"it is not XPath 1.0 ({error}); {remedy}") from None
             xpath = self._as_xpath_2(tokens, prefixes)
+            if not self._query and reads_context(tokens):
+                xpath = _without_context(xpath)
         self._xpath = xpath
         return xpath
 
@@ -172,7 +177,8 @@ class CompiledExpression:
             if own := self._engine_variable(reference):
                 self._provided[reference[1:]], variables[reference[1:]] = own, None
             elif binding := find_binding(reference, self.expression.variables, self._program.schemas):
-                self._bound.append((reference[1:], binding, text_of if binding.builtin else None))
+                read = saxon_reader(binding) if self._program.behaviour.typed_xpath_2 else text_of
+                self._bound.append((reference[1:], binding, read if binding.builtin else None))
                 variables[reference[1:]] = binding.builtin
         return compile_xquery(self.expression, variables, self._query, self._condition)
 
@@ -189,17 +195,28 @@ class CompiledExpression:
             binding = find_binding(token.text, known, self._program.schemas) if token.kind == "variable" else None
             if binding and following and following.text in ("/", "//", "["):
                 binding = replace(binding, builtin=None)
-            elif binding and self._program.behaviour.java_values and not _is_position(renamed, following):
-                binding = as_java_reads(binding, xpath_2=self.expression.language == XPATH_2)
-            elif binding and _is_position(renamed, following):
-                binding = as_position(binding) if self._program.behaviour.wide_numbers_are_positions else binding
+            elif binding and not self._as_saxon:
+                binding = self._as_xpath_1_sees(binding, _is_position(renamed, following))
             renamed.append(Token("variable", f"${names.setdefault(binding, f'_{len(names)}')}") if binding else token)
-        self._bound = [(name, binding, binding.convert) for binding, name in names.items()]
+        self._bound = [
+            (name, binding, saxon_reader(binding) if self._as_saxon and binding.builtin else binding.convert)
+            for binding, name in names.items()
+        ]
         return renamed
+
+    def _as_xpath_1_sees(self, binding: XPathVariable, is_position: bool) -> XPathVariable:
+        behaviour = self._program.behaviour
+        if is_position:
+            return as_position(binding) if behaviour.wide_numbers_are_positions else binding
+        return as_java_reads(binding) if behaviour.java_values and self.expression.language != XPATH_2 else binding
 
     @property
     def _booleans(self) -> set[str]:
         return {f"${name}" for name, binding, _ in self._bound if binding.builtin == "boolean"}
+
+    @property
+    def _simple(self) -> set[str]:
+        return {f"${name}" for name, binding, _ in self._bound if binding.builtin}
 
     def _engine_variable(self, reference: str) -> Function | None:
         name = resolve(reference[1:], self.expression.element) if ":" in reference else None
@@ -209,11 +226,15 @@ class CompiledExpression:
         unprefixed = {token.text for token in tokens if token.kind == "function" and ":" not in token.text}
         if unknown := unprefixed - XPATH_1_FUNCTIONS:
             raise etree.XPathSyntaxError(f"there is no function {min(unknown)}()")
+        if self._as_saxon and not is_same_in_xpath_1(tokens, [binding for _, binding, _ in self._bound]):
+            raise etree.XPathSyntaxError("its values have the types of XPath 2.0")
         has_dates = self.expression.language == XPATH_2 and any(each.builtin in _TEMPORAL for _, each, _ in self._bound)
         if called & {XSD, XPATH_2_FUNCTIONS} or (has_dates and any(token.kind == "operator" for token in tokens)):
             raise etree.XPathSyntaxError("it uses the types or functions of XPath 2.0")
         if self.expression.language == XPATH_2 and not self._target and compares_with_boolean(tokens, self._booleans):
             raise etree.XPathSyntaxError("XPath 2.0 compares a node's value with a boolean, not whether it exists")
+        if self.expression.language == XPATH_2 and counts_simple_value(tokens, self._simple):
+            raise etree.XPathSyntaxError("XPath 1.0 counts and sums only nodes")
         if self._orders_text and not self._target and orders_nodes(tokens, (binding for _, binding, _ in self._bound)):
             raise etree.XPathSyntaxError("XPath 2.0 orders its values otherwise")
         text = with_exact_strings(tokens, [f"${name}" for name, binding, _ in self._bound if binding.is_number])
@@ -222,7 +243,7 @@ class CompiledExpression:
             return xpath
         if not self._program.behaviour.allows_paths_without_variable:
             raise self._fault("it has a path that does not start at a variable")
-        return lambda context, **arguments: xpath(_NO_CONTEXT, **arguments)
+        return _without_context(xpath)
 
     def _as_xpath_2(self, tokens: list[Token], prefixes: dict[str, str]) -> XPath:
         from tassa.engines.embedded.xpath.xpath2 import compile_xpath_2
@@ -230,8 +251,15 @@ class CompiledExpression:
         self._calls_functions = True
         types = dict.fromkeys(self._provided) | {name: binding.builtin for name, binding, _ in self._bound}
         try:
-            text = " ".join(token.text for token in tokens)
-            return compile_xpath_2(text, prefixes, types, self._extensions, orders_text=self._orders_text)
+            return compile_xpath_2(
+                tokens,
+                prefixes,
+                types,
+                self._extensions,
+                orders_text=self._orders_text,
+                as_saxon=self._as_saxon,
+                is_condition=self._condition,
+            )
         except etree.XPathError as error:
             raise self._failure(error) from None
 
@@ -251,6 +279,10 @@ class CompiledExpression:
 
     def _fault(self, problem: str) -> ProcessFault:
         return EvaluationFault(f"cannot evaluate '{self.expression.text}': {problem}")
+
+
+def _without_context(xpath: XPath) -> XPath:
+    return lambda context, **arguments: xpath(_NO_CONTEXT, **arguments)
 
 
 def _is_position(before: list[Token], following: Token | None) -> bool:
@@ -367,4 +399,6 @@ class _Caller:
             return [value] if isinstance(value, Element) else value
         alias, part = properties.alias_for(property_name, variable, self._expression.place)
         found = properties.select(alias, self._frame.slots[variable].read(part))
+        if self._expression.language == XPATH_2 and self._program.behaviour.typed_xpath_2:
+            return as_string(found)
         return [found] if isinstance(found, Element) else found

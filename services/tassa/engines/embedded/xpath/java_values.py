@@ -27,17 +27,11 @@ def without_variable_predicates(tokens: Iterable[Token]) -> tuple[Token, ...]:
     return tuple(kept)
 
 
-def as_java_reads(binding: XPathVariable, *, xpath_2: bool) -> XPathVariable:
-    """The binding by the declared type, not by what that is derived from. Saxon keeps whole numbers exact."""
-    message = binding.variable.message_type
-    declared = (
-        next(each.type for each in message.parts if each.name == binding.part) if message else binding.variable.type
-    )
-    if xpath_2:
-        return replace(binding, builtin="double") if declared == qname(XSD, "decimal") else binding
+def as_java_reads(binding: XPathVariable) -> XPathVariable:
+    """The binding in XPath 1.0: by the declared type, not by what that is derived from."""
     if binding.builtin == "boolean":
         return replace(binding, only_true=True)
-    return replace(binding, builtin="double") if declared in _WIDE_NUMBERS else binding
+    return replace(binding, builtin="double") if binding.declared_type in _WIDE_NUMBERS else binding
 
 
 def as_java_writes(value: Any) -> Any:
@@ -56,6 +50,11 @@ def orders_nodes(tokens: Sequence[Token], bindings: Iterable[XPathVariable]) -> 
     """Whether XPath 2.0 may put '10' before '9' here, where XPath 1.0 compares numbers."""
     orders = any(token.kind == "operator" and token.text in ("<", "<=", ">", ">=") for token in tokens)
     return orders and all(each.builtin in (None, "string") for each in bindings)
+
+
+def counts_simple_value(tokens: Sequence[Token], simple_variables: Container[str]) -> bool:
+    calls = zip(tokens, tokens[2:], strict=False)
+    return any(name.text in ("count", "sum") and argument.text in simple_variables for name, argument in calls)
 
 
 def compares_with_boolean(tokens: Sequence[Token], boolean_variables: Container[str]) -> bool:

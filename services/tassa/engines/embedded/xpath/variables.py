@@ -29,6 +29,10 @@ class XPathVariable(Struct, frozen=True):
     only_true: bool = False
 
     @property
+    def declared_type(self) -> str | None:
+        return _declared_type(self.variable, self.part)
+
+    @property
     def is_number(self) -> bool:
         return self.builtin in _NUMBERS
 
@@ -42,9 +46,7 @@ class XPathVariable(Struct, frozen=True):
 
 
 def binding_for(variable: Variable, part: str, schemas: Schemas) -> XPathVariable:
-    declared = variable.type
-    if variable.message_type:
-        declared = next((each.type for each in variable.message_type.parts if each.name == part), None)
+    declared = _declared_type(variable, part)
     return XPathVariable(variable, part, schemas.builtin(declared) if declared else None)
 
 
@@ -72,6 +74,12 @@ def as_position(binding: XPathVariable) -> XPathVariable:
     """The binding as a number. The standard makes a string of a wide type, so `item[$i]` would select every item."""
     is_wide = binding.builtin in ("integer", "long", "unsignedLong", "positiveInteger", "nonNegativeInteger", "decimal")
     return XPathVariable(binding.variable, binding.part, "double") if is_wide else binding
+
+
+def _declared_type(variable: Variable, part: str) -> str | None:
+    if variable.message_type:
+        return next((each.type for each in variable.message_type.parts if each.name == part), None)
+    return variable.type
 
 
 def _as_boolean(holder: Element) -> bool:

@@ -51,17 +51,11 @@ def compile_source(copy: Copy, program: Program) -> Select:
     assert copy.source
     if program.behaviour.server_variables and isinstance(copy.source, LiteralSpec):
         refuse_server_variables(as_string(copy.source.value), copy.place)
-    if (
-        program.behaviour.java_values
-        and isinstance(copy.source, BpelExpression)
-        and _is_converted(copy.source, program)
-    ):
+    if isinstance(copy.source, BpelExpression) and _is_converted(copy.source, program):
         converted = compile_value(copy.source, program)
-        if copy.source.language != XPATH_2:
-            return lambda frame: _items(as_java_writes(converted(frame)))
-        # In XPath 2.0, a value that is no number keeps its text.
-        as_written = _standard_source(copy, program)
-        return lambda frame: items if (items := _items(converted(frame))) != ["NaN"] else as_written(frame)
+        if copy.source.language == XPATH_2:
+            return lambda frame: _items(converted(frame))
+        return lambda frame: _items(as_java_writes(converted(frame)))
     return _standard_source(copy, program)
 
 
@@ -111,12 +105,17 @@ def _items(value: Any) -> list[Item]:
 
 
 def _is_converted(source: BpelExpression, program: Program) -> bool:
-    """Whether the source gives a value that Java writes. Even a lone variable may become a number or a boolean."""
+    """Whether the source gives a value that Java writes. Even a lone variable is then read by its type."""
+    is_xpath_2, behaviour = source.language == XPATH_2, program.behaviour
+    if not (behaviour.typed_xpath_2 if is_xpath_2 else behaviour.java_values):
+        return False
     spec = plain(source, program)
     if not isinstance(spec, VariableSpec) or (part := part_of(spec)) is None:
         return spec is source
-    binding = as_java_reads(binding_for(spec.variable, part, program.schemas), xpath_2=source.language == XPATH_2)
-    return binding.is_number or binding.builtin == "boolean"
+    binding = binding_for(spec.variable, part, program.schemas)
+    if is_xpath_2:
+        return binding.builtin is not None
+    return as_java_reads(binding).is_number or binding.builtin == "boolean"
 
 
 def _takes_reference(copy: Copy, program: Program) -> bool:
@@ -151,6 +150,8 @@ def _header(spec: VariableSpec, name: str, program: Program) -> Select:
 
     def select(frame: ScopeFrame) -> list[Item]:
         cell: VariableCell = frame.slots[spec.variable]
+        if not (cell.parts or cell.headers):
+            raise cell.uninitialized()
         header = cell.headers.get(name, cell.parts.get(name))
         if header is None and not query and cell.parts and program.behaviour.empty_header:
             return [""]
