@@ -1,8 +1,10 @@
 """Servers that are missing, wrong or wedged, and those that TASSA starts."""
 
 import json
+import os
 import socket
 import subprocess
+import sys
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -12,6 +14,7 @@ import pytest
 
 from tassa.engines.ode.management import Management
 from tassa.engines.ode.server import remembered_server, temporary_server
+from tassa.engines.ode.warm_up import warm_up
 from tests.engines.workbench import ODE_WSDL, caught, replying, throw
 from tests.runner.stories import saved, tassa
 
@@ -25,6 +28,14 @@ WEDGING = replying(
     + caught(f"<if><condition>$i mod 2 = 0</condition>{throw()}</if>", "<empty/>")
     + "</forEach></if>"
 )
+SLOW_JAVA = """#!{python}
+import socket, sys, time
+with open({report!r}, "w", buffering=1) as report:
+    with socket.create_server(("127.0.0.1", int(sys.argv[sys.argv.index("--port") + 1]))) as server, server.accept()[0]:
+        print("asked", file=report)
+        time.sleep(20)
+        print("still running", file=report)
+"""
 AROUND_A_WEDGE = """
 tests:
   wedges: {steps: [{call: P.run, with: wedge}]}
@@ -138,6 +149,31 @@ def test_a_war_that_fails_within_jetty_gives_the_cause(installation, tmp_path):
     result = tassa("ode", "start", "--war", tmp_path / "ode.war", env={"TASSA_ODE_JETTY": installation.jetty})
     assert result.exit_code == 3
     assert "Class loading error for holder no.such.Listener" in result.stderr
+
+
+@pytest.mark.parametrize("command", [("run", "project", "--engine", "ode"), ("ode", "start")])
+def test_a_server_that_is_still_starting_ends_with_a_command_that_is_killed(project, tmp_path, parts, command):
+    with zipfile.ZipFile(tmp_path / "ode.war", "w") as war:
+        war.writestr("WEB-INF/conf/ode-axis2.properties", "")
+    # It holds its port open, so TASSA's first question shows that TASSA is waiting for it.
+    Path(parts["TASSA_ODE_JAVA"]).write_text(SLOW_JAVA.format(python=sys.executable, report=str(tmp_path / "report")))
+    os.mkfifo(tmp_path / "report")
+    env = os.environ | {"TASSA_ODE_JAVA": parts["TASSA_ODE_JAVA"], "TASSA_ODE_WAR": str(tmp_path / "ode.war")}
+    env.pop("TASSA_ODE_URL", None)
+    with (
+        subprocess.Popen([Path(sys.executable).with_name("tassa"), *command], cwd=tmp_path, env=env) as started,
+        (tmp_path / "report").open() as report,
+    ):
+        assert report.readline() == "asked\n"
+        started.kill()
+        assert report.read() == ""
+
+
+def test_a_new_server_has_run_a_process_and_keeps_nothing_of_it(installation):
+    with temporary_server(installation) as server:
+        management = Management(server.url, 30)
+        assert management.packages() == []
+        assert b">012<" in warm_up(management)
 
 
 def test_stopping_what_was_never_started_is_no_error():

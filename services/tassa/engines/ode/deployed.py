@@ -7,7 +7,7 @@ import re
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from lxml import etree
 
@@ -27,6 +27,7 @@ from tassa.errors import InputError, ToolError
 
 NO_SERVICE = re.compile("The service cannot be found|^NoSuchService: ")
 
+_HOPELESS_TRIES = 4
 _SESSION = "{http://www.apache.org/ode/type/session}session"
 _JAVA_PREAMBLE = re.compile(r"^Invocation of operation deploy failed: ([\w.]+: )*")
 _COMPILE_ERROR = re.compile(r":(?P<line>\d+): error: (?P<text>[^\n]*)")
@@ -51,6 +52,7 @@ class DeployedPackage:
         self._transport = transport
         self._open: set[Respond] = set()
         self._name: str | None = None
+        self._log_size = 0
         self._listeners = contextlib.ExitStack()
         with contextlib.ExitStack() as on_failure:
             on_failure.callback(self._listeners.close)
@@ -74,8 +76,18 @@ class DeployedPackage:
     def instances(self) -> list[InstanceInfo]:
         return self.management.instances(namespace_for(self.package.token))
 
-    def crash(self) -> str | None:
-        return self._host.crash(self.package.token)
+    def note_progress(self) -> None:
+        """Notes that an instance has moved on, so that the jobs which failed before are not what holds it up."""
+        self._log_size = self._host.log_size
+
+    def crash(self, instances: Iterable[int]) -> str | None:
+        """The exception in ODE that holds up a request or one of these instances, if the log shows one."""
+        for cause in self._host.failed_jobs(self.package.token):
+            return cause
+        # A job for a partner's answer or a timer names only its instance. ODE tries it again each second, and that
+        # may succeed, since parallel branches then start in another order.
+        tries = (self._host.failed_jobs(f"instanceId: {each} ", self._log_size) for each in instances)
+        return next((each[-1] for each in tries if len(each) >= _HOPELESS_TRIES), None)
 
     def send(self, request: Request, link: str, session: str | None, answer: Answer) -> None:
         """Sends a request to a process. `session` is ODE's own, from a call that the instance made on that link."""

@@ -79,15 +79,19 @@ class ServerProvider:
         """
         self._last_run = processes
 
-    def crash(self, token: str) -> str | None:
-        """The exception with which a job of that deployment failed, if the server's log is ours to read."""
-        if self._log is None or not self._log.exists():
-            return None
+    @property
+    def log_size(self) -> int:
+        """It is 0 unless the server's log is ours to read."""
+        return self._log.stat().st_size if self._log and self._log.exists() else 0
+
+    def failed_jobs(self, about: str, since: int = 0) -> list[str]:
+        """The exception of each job that has failed since that size of the log, and whose details have this text."""
+        if not (self._log and (size := self.log_size)):
+            return []
         with self._log.open("rb") as log:
-            log.seek(max(self._log.stat().st_size - _LOG_TAIL, 0))
-            pattern = rf"Scheduled job failed.*{token}.*\n(.{{1,200}}).*\n\s*(at [^(]*)"
-            found = re.search(pattern, log.read().decode(errors="replace"))
-        return found and f"{found[1]} {found[2]}"
+            log.seek(max(size - _LOG_TAIL, since))
+            pattern = rf"Scheduled job failed.*{re.escape(about)}.*\n(.{{1,200}}).*\n\s*(at [^(]*)"
+            return [" ".join(each) for each in re.findall(pattern, log.read().decode(errors="replace"))]
 
     def close(self) -> None:
         self._current = None

@@ -3,6 +3,7 @@
 import base64
 import re
 import ssl
+import time
 from collections.abc import Mapping
 from datetime import datetime
 from urllib.parse import urlsplit
@@ -22,6 +23,7 @@ _DEPLOYMENT = "DeploymentService"
 _INSTANCES = "InstanceManagement"
 # ODE declares this on its faults, and the space makes it no URI.
 _JAVA_NAMESPACE = re.compile(rb' xmlns:java="java:package [^"]*"')
+_WRITING_SECONDS = 0.5
 _AT_ONCE = 10
 _ALL = str(2**31 - 1)
 
@@ -152,7 +154,11 @@ class Management:
 
     def delete(self, instance: int) -> None:
         """Deletes an instance. Unlike `terminate`, this also frees the instance's correlations for the next case."""
-        self._call(_INSTANCES, "delete", filter=f"iid={instance}")
+        try:
+            self._call(_INSTANCES, "delete", filter=f"iid={instance}")
+        except OdeRefusal:  # ODE refuses while it is writing to the instance, as when a timer has just fired
+            time.sleep(_WRITING_SECONDS)
+            self._call(_INSTANCES, "delete", filter=f"iid={instance}")
 
     def post(self, service: str, body: bytes) -> tuple[int, bytes]:
         """The status and the body of ODE's answer. Each call has its own connection, so no stale one is reused."""

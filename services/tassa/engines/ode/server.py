@@ -17,6 +17,7 @@ from msgspec import Struct
 
 from tassa.engines.ode.installation import Installation
 from tassa.engines.ode.management import Management, NoAnswer
+from tassa.engines.ode.warm_up import warm_up
 from tassa.errors import ToolError
 from tassa.files import write_file
 
@@ -72,13 +73,9 @@ _children: dict[int, subprocess.Popen[bytes]] = {}
 
 
 def start_server(installation: Installation, port: int = 0) -> StartedOde:
-    """Starts a private ODE. Returns once ODE answers. Port 0 stands for any free one."""
-    port = _free_port(port)
-    folder = Path(tempfile.mkdtemp(prefix="tassa-ode-"))
-    with contextlib.ExitStack() as on_failure:
-        on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
-        installation.unpack(folder / "ode")
-        server = StartedOde(installation, str(folder), port, _launch(installation, folder, port))
+    """Starts a private ODE that outlives this process. Returns once ODE answers. Port 0 stands for any free one."""
+    server = _launched(installation, port)
+    with contextlib.ExitStack() as on_failure, _ended_with_us(server):
         on_failure.callback(server.stop)
         _await_ready(server)
         on_failure.pop_all()
@@ -88,14 +85,33 @@ def start_server(installation: Installation, port: int = 0) -> StartedOde:
 @contextlib.contextmanager
 def temporary_server(installation: Installation, port: int = 0) -> Iterator[StartedOde]:
     """A server that ends with this process, even if this process is killed."""
-    server = start_server(installation, port)
+    server = _launched(installation, port)
+    with contextlib.ExitStack() as closing, _ended_with_us(server):
+        closing.callback(server.stop)
+        _await_ready(server)
+        yield server
+
+
+@contextlib.contextmanager
+def _ended_with_us(server: StartedOde) -> Iterator[None]:
+    """If this process is killed within the block, a shell ends the server and removes its folder."""
     watch = ["sh", "-c", 'read -r _; kill -9 "$0"; rm -rf "$1"', str(server.pid), server.folder]
     with subprocess.Popen(watch, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True) as watcher:
         try:
-            yield server
+            yield
         finally:
             watcher.kill()
-            server.stop()
+
+
+def _launched(installation: Installation, port: int) -> StartedOde:
+    port = _free_port(port)
+    folder = Path(tempfile.mkdtemp(prefix="tassa-ode-"))
+    with contextlib.ExitStack() as on_failure:
+        on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
+        installation.unpack(folder / "ode")
+        server = StartedOde(installation, str(folder), port, _launch(installation, folder, port))
+        on_failure.pop_all()
+    return server
 
 
 def remembered_server() -> StartedOde | None:
@@ -152,6 +168,7 @@ def _await_ready(server: StartedOde) -> None:
         except ToolError:
             break  # Jetty listens even when the war has failed to start
         else:
+            warm_up(Management(server.url, _START_SECONDS))
             return
     lines = Path(server.folder, _LOG).read_text(errors="replace").strip().splitlines()
     causes = [line for line in lines if not line[:1].isspace() and ("Exception" in line or "Error" in line)] or lines

@@ -179,7 +179,7 @@ class OdeSession:
         return any(
             not pending.sent
             or (not pending.taken and self._is_due(pending, recent))
-            or (not pending.answered and self._owes_answer(pending))
+            or (not pending.answered and (pending.outcome is not None or self._owes_answer(pending)))
             for pending in self._requests
         )
 
@@ -238,7 +238,7 @@ class OdeSession:
         An exception in ODE undoes the step that raised it, and shows nowhere but in its log.
         """
         title = self._deployed.title
-        if cause := self._deployed.crash():
+        if cause := self._deployed.crash(self._instances):
             self._crashed = True
             raise ToolError(f"ODE failed inside ({cause}) while it ran {title}, and will never answer")
         if quiet > self._deployed.management.timeout and self._busy(0):
@@ -259,6 +259,7 @@ class OdeSession:
             self._emit(InstanceStarted(instance.at, number, packed.process.name))
         if instance.state == "waiting" and info != instance.seen:
             instance.catch_up(info)
+            self._deployed.note_progress()
             self._changed = time.monotonic()
             if instance.ending and instance.ending.state == "exited":
                 self._give_up_on(instance.number, instance.ending.reason)
