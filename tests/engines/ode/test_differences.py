@@ -12,7 +12,8 @@ from tassa.dialects.ode.quirks import Quirk, following
 from tassa.engines.embedded.engine import EmbeddedEngine
 from tassa.engines.ode.engine import OdeEngine
 from tassa.runner.compare.both_engines import run_on_both
-from tassa.runner.compare.ode_deviations import BREAKDOWNS, DEVIATIONS
+from tassa.runner.compare.ode_deviations import BREAKDOWNS, DEVIATIONS, ENDLESS
+from tassa.runner.compare.ode_races import OWN_TIME, RUNS_ON
 from tassa.runner.plan.planning import Selection, plan
 from tassa.runner.runner import Runner
 from tassa.xml.parser import parse_message
@@ -35,6 +36,7 @@ from tests.engines.workbench import (
     replying,
     sequence,
     show,
+    throw,
 )
 from tests.runner.stories import loaded
 
@@ -79,6 +81,19 @@ QUIRKS = {
         replying(caught(show("$answer.p"), FAULTED), attributes='exitOnStandardFault="yes"'), "exited", "fault"
     ),
     Quirk.NO_MISSING_REPLY: Story(process(sequence(START.format(""), BEGIN)), "missingReply", "no reply can ever"),
+    Quirk.NO_CORRELATION_CHECK: Story(
+        replying(
+            assign("'2'", "$out.p"),
+            caught(
+                f'<reply partnerLink="client" operation="run" variable="out">{correlations(a="no")}</reply>',
+                reply(value="'fault'"),
+            ),
+            "<exit/>",
+            start=correlations(a="yes"),
+        ),
+        "fault",
+        "2",
+    ),
     Quirk.NO_CREATED_PATHS: Story(
         replying(caught(assign("1", "$order/t:id"), FAULTED)), "", "fault", dialect="openesb"
     ),
@@ -143,6 +158,7 @@ QUIRKS = {
         "0.000125 true 1.50",
         "1.25E-4 false 1.5",
     ),
+    Quirk.TYPED_XPATH_2: Story(replying(show("0.1 + 0.2"), attributes=XPATH_2), "0.30000000000000004", "0.3"),
     Quirk.TEXT_COMPARISON: Story(
         replying(ORDER, when("$order/t:id &lt; $order/t:total"), attributes=XPATH_2), "yes", "no"
     ),
@@ -153,6 +169,8 @@ ADDRESSING = '<schema xmlns="http://www.w3.org/2001/XMLSchema" targetNamespace="
 PROPERTY = '<deploy xmlns:t="urn:t"><process name="P"><property name="t:greeting">hello</property></process></deploy>'
 ODE_PREFIX = 'xmlns:ode="http://www.apache.org/ode/type/extension"'
 LOOP = "<startCounterValue>1</startCounterValue><finalCounterValue>3</finalCounterValue><completionCondition><branches>1</branches></completionCondition>"
+NOTIFIED = f'<receive partnerLink="client" operation="notify" variable="next">{correlations(a="no")}</receive>'
+FRACTION = "<startCounterValue>1</startCounterValue><finalCounterValue>1.5</finalCounterValue>"
 PARTIAL_BINDING = """<binding name="B" type="t:Service" xmlns:s="http://schemas.xmlsoap.org/wsdl/soap/">
   <s:binding style="document" transport="http://schemas.xmlsoap.org/soap/http"/>
   <operation name="notify"><s:operation soapAction=""/><input><s:body use="literal"/></input></operation></binding>
@@ -169,10 +187,7 @@ OTHERS = {
         replying(), files={"t.wsdl": ODE_WSDL.replace("</definitions>", f"{PARTIAL_BINDING}</definitions>")}
     ),
     "ODE omits some of the standard's checks": Story(
-        replying(
-            assign("2", "$in.p"), TELL.replace("/>", f">{correlations(a='no')}</invoke>"), start=correlations(a="yes")
-        ),
-        keys="template: cut, " + CALL,
+        replying(f'<forEach parallel="no" counterName="i">{FRACTION}<scope><empty/></scope></forEach>')
     ),
     "ODE has a stricter XPath": Story(replying(show("'1' + 1"), attributes=XPATH_2)),
     "ODE counts the branches of a completion condition otherwise": Story(
@@ -195,6 +210,15 @@ OTHERS = {
     "ODE crashes on a property of deploy.xml that is plain text": Story(
         replying(assign("ode:process-property('t:greeting')", "$out.p"), attributes=f"{XPATH_2} {ODE_PREFIX}"),
         files={"deploy.xml": PROPERTY},
+    ),
+    # It happens in the job for a partner's answer, which ODE's log does not tie to a process.
+    "ODE crashes on a receive that ends before it has waited": Story(
+        replying(
+            ASK.format(""),
+            caught(f"<flow>{NOTIFIED}{sequence(*['<empty/>'] * 9, throw())}</flow>", FAULTED),
+            start=correlations(a="yes"),
+        ),
+        keys=f"mocks: {{supplier.ask: [{{reply: x}}]}}, {CALL}",
     ),
     "ODE crashes in place of missingRequest": Story(replying(reply("more"))),
 }
@@ -283,6 +307,23 @@ AGREED = {
         "ab",
         dialect="ode",
     ),
+    "a header of a variable that nothing has written": Story(
+        replying(
+            caught(
+                assign('<from variable="answer" header="h"/>', "$log"),
+                FAULTED,
+                f'<catch faultName="bpel:uninitializedVariable">{note("unwritten")}</catch>',
+            )
+        ),
+        "unwritten",
+    ),
+    "an alarm that is due when its scope starts": Story(
+        replying(
+            f"<scope><eventHandlers><onAlarm><for>'PT0S'</for><scope>{note('x')}</scope></onAlarm></eventHandlers>"
+            "<empty/></scope>"
+        ),
+        "x",
+    ),
     "a boolean's value under XPath 2.0": Story(
         replying(assign("'false'", "$in.p"), when("$in.p = true()"), when("$in.p = false()"), attributes=XPATH_2),
         "noyes",
@@ -309,18 +350,26 @@ def test_the_engines_agree(name, ode_url):
     assert (result.verdict, result.disagreement) == ("pass", None), result.reason
 
 
-def test_metadata_is_named_also_where_a_mock_refuses_it(ode_url):
+@pytest.mark.parametrize("has_failed_before", [False, True])
+def test_metadata_is_named_also_where_a_mock_refuses_it(ode_url, has_failed_before):
     story = OTHERS["ODE adds metadata to an endpoint reference"]
     project = project_of(story)
     with runner_on(project, EmbeddedEngine()) as runner:
         sent = next(
             each for each in runner.run_test(project.tests["T"]).trace if getattr(each, "role", "") == "request"
         )
-    exact = story._replace(keys=story.keys.replace("{when: {}}", f"{{when: {json.dumps(sent.body)}}}"))
-    assert "metadata" in compared(exact, OdeEngine(ode_url)).disagreement.deviation
+    exact = f"{{when: {json.dumps(sent.body)}}}"
+    if has_failed_before:
+        bpel = story.bpel.replace(TELL, ASK.format("")).replace("</receive>", f"</receive>{TELL}")
+        mocks = f"supplier.tell: [{{when: other}}], supplier.ask: [{exact[:-1]}, reply: x}}]"
+        story = story._replace(bpel=bpel, keys=f"mocks: {{{mocks}}}, {CALL}", dialect="ode")
+    else:
+        story = story._replace(keys=story.keys.replace("{when: {}}", exact))
+    assert "metadata" in compared(story, OdeEngine(ode_url)).disagreement.deviation
 
 
 def test_the_manual_has_a_row_for_every_name_that_a_comparison_gives():
     manual = (Path(__file__).parents[3] / "docs" / "ode.md").read_text().replace("`", "")
     names = [*(each.value for each in Quirk), *(each.name for each in DEVIATIONS), *BREAKDOWNS.values()]
+    names += [ENDLESS, OWN_TIME, RUNS_ON]
     assert [name for name in names if f"| {name.removeprefix('ODE ')} |" not in manual] == []

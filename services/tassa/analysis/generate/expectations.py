@@ -33,6 +33,8 @@ from tassa.xml.nodes import local_name
 MOST_CASES = 16
 
 _MOST_RULES = 8
+#: How late a real engine may act on a timer.
+_ENGINE_SECONDS = 2
 
 
 def as_passing_test(run: Tried, name: str) -> tuple[Scenario, Observation] | None:
@@ -180,11 +182,12 @@ def _answers(rules: list[Data]) -> Iterator[Data]:
 def _waits(rest: int, seen: Observation) -> Iterator[Data]:
     """The closing steps that let `rest` seconds pass.
 
-    Where a timer ends the instance, they show that it is not early.
+    Where a timer ends the instance, they show that it is not early, and leave a real engine time to act on it.
     """
     ended = seen.ends.get(seen.sent[-1].instance or 0)
-    if rest > 1 and ended and ended.at > seen.result.steps[-1].at + rest - 1:
-        yield from ({"wait": f"{rest - 1}s"}, {"assert": {"state": "waiting"}}, {"wait": "1s"})
+    if rest and ended and ended.at > seen.result.steps[-1].at + rest - 1:
+        yield from ({"wait": f"{rest - 1}s"}, {"assert": {"state": "waiting"}}) if rest > 1 else ()
+        yield {"wait": f"{1 + _ENGINE_SECONDS}s"}
     elif rest:
         yield {"wait": f"{rest}s"}
 

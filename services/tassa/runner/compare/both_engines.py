@@ -10,6 +10,7 @@ from tassa.dialects.ode.quirks import Quirk, following
 from tassa.engines.embedded.engine import EmbeddedEngine
 from tassa.events.results import VERDICTS, CaseResult, Disagreement
 from tassa.runner.compare.ode_deviations import Deviation, Evidence, deviation_behind, deviation_in
+from tassa.runner.compare.ode_races import race_in
 from tassa.runner.compare.trace_diff import TraceDifference, trace_differences
 from tassa.runner.plan.planning import Batch
 from tassa.runner.runner import Runner
@@ -52,14 +53,17 @@ class _Comparison:
             return both
         parting, deviation = first
         named, is_for_ode = deviation and deviation.name, self._composition.dialect.name == "ode"
+        race = None
         if deviation is None and not embedded.live and not self._batch.live:
-            if twin := self._twin(frozenset(Quirk if is_for_ode else ())):
+            own_quirks = frozenset(Quirk if is_for_ode else ())
+            if twin := self._twin(own_quirks):
                 return self._in_another_order(both, twin)
-            named = "; ".join(each.value for each in self._quirks_at_work())
+            named = "; ".join(each.value for each in self._quirks_at_work()) or (race := self._race(own_quirks))
         disagreement = Disagreement(parting.what, parting.embedded, parting.ode, named or None)
         if named:
-            if is_for_ode and embedded.verdict == "pass" != ode.verdict:
-                # The project is written for ODE, so a known cause does not make its failure there less real.
+            if (is_for_ode or race) and embedded.verdict == "pass" != ode.verdict:
+                # A known cause does not make a failure on the project's own engine less real. And a race is only
+                # the likely cause: a timer that had not fired might never have.
                 return replace(ode, engine="both", reason=f"on ODE: {ode.reason}", disagreement=disagreement)
             differs = (f"on ODE: {_told(ode)}",) if _verdict(ode) != _verdict(embedded) else ()
             return replace(both, disagreement=disagreement, notes=(*both.notes, *differs))
@@ -74,7 +78,7 @@ class _Comparison:
     def _unjudged(self, embedded: CaseResult) -> CaseResult:
         """The result where ODE gave no verdict. The case then has none, however well the cause is known."""
         ode = self._ode
-        named = deviation_behind(ode.reason)
+        named = deviation_behind(ode.reason, embedded)
         disagreement = Disagreement("the verdict", _told(embedded), ode.verdict, named) if named else None
         return replace(ode, engine="both", reason=f"on ODE: {ode.reason}", disagreement=disagreement)
 
@@ -88,12 +92,15 @@ class _Comparison:
 
     def _first_difference(self, embedded: CaseResult) -> _Explained | None:
         """The first difference that matters. A known one in a value, such as a date, excuses no other."""
+        explained = self._differences(embedded)
+        return next((pair for pair in explained if pair[1] is None or pair[1].decides), next(iter(explained), None))
+
+    def _differences(self, embedded: CaseResult) -> list[_Explained]:
         found = [
             *trace_differences(embedded.trace, self._ode.trace, self._composition),
             *_in_results(embedded, self._ode),
         ]
-        explained = [(each, deviation_in(Evidence(embedded, self._ode, each, self._composition))) for each in found]
-        return next((pair for pair in explained if pair[1] is None or pair[1].decides), next(iter(explained), None))
+        return [(each, deviation_in(Evidence(embedded, self._ode, each, self._composition))) for each in found]
 
     def _quirks_at_work(self) -> list[Quirk]:
         """The fewest of ODE's quirks with which the embedded engine does just what ODE did."""
@@ -107,6 +114,23 @@ class _Comparison:
 
     def _twin(self, quirks: frozenset[Quirk]) -> CaseResult | None:
         """A run on the embedded engine that equals ODE's, apart from values such as dates, or None."""
+        for order, again in self._reruns(quirks):
+            difference = self._first_difference(again)
+            if difference is None or (difference[1] and not difference[1].decides):
+                self._orders = (order,)
+                return again
+        return None
+
+    def _race(self, quirks: frozenset[Quirk]) -> str | None:
+        """The name of a race that explains the differences in some order of branches."""
+        for _, again in self._reruns(quirks):
+            left = (each for each, known in self._differences(again) if known is None or known.decides)
+            if name := race_in([Evidence(again, self._ode, each, self._composition) for each in left]):
+                return name
+        return None
+
+    def _reruns(self, quirks: frozenset[Quirk]) -> Iterator[tuple[int | None, CaseResult]]:
+        """The case on the embedded engine with those quirks, in each order of its branches."""
         first, slot = self._runner, self._batch.cases[self._index]
         with (
             contextlib.closing(EmbeddedEngine(adjust=following(quirks))) as engine,
@@ -119,11 +143,7 @@ class _Comparison:
                 else:
                     test = first.project.tests[slot.test]
                     again = runner.run_test(test if order is None else replace(test, order=order), slot.row)
-                difference = self._first_difference(again)
-                if difference is None or (difference[1] and not difference[1].decides):
-                    self._orders = (order,)
-                    return again
-        return None
+                yield order, again
 
 
 def _forks(activity: model.Activity) -> bool:

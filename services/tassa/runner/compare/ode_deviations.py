@@ -12,19 +12,22 @@ from msgspec import Struct
 from tassa.bpel.composition import Composition
 from tassa.bpel.model import activities as model
 from tassa.bpel.namespaces import bpel
+from tassa.engines.protocol import TooManyActivities
 from tassa.events.results import CaseResult
 from tassa.events.trace import ActivityCompleted, ActivityStarted, FaultThrown, MessageExchanged
 from tassa.runner.compare.trace_diff import TraceDifference
 from tassa.xml.nodes import text_of
 
 _NEVER_THROWN = {
-    *map(bpel, ("correlationViolation", "conflictingReceive", "conflictingRequest", "ambiguousReceive")),
+    *map(bpel, ("conflictingReceive", "conflictingRequest", "ambiguousReceive")),
     *map(bpel, ("mismatchedAssignmentFailure", "unsupportedReference", "invalidExpressionValue")),
 }
 _CLOCK = re.compile(r"current-(date|time)|currentEventDateTime")
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d|T?\d\d:\d\d:\d\d(\.\d+)?)+(Z|[+-]\d\d:\d\d)?")
 _INSTANCE = re.compile(r"\$[\w.-]+:pid\b")
+_METADATA = re.compile(r"<(\w+:)?EndpointReference\b.*<(\w+:)?Metadata\b", re.DOTALL)
 _STRICT_XPATH = re.compile(r"saxon\.trans\.XPathException|No Such Function|(over|a|be a) node-set", re.IGNORECASE)
+_STILL_BUSY = re.compile("wedged after it was given|did not come to rest|made no progress")
 
 
 class Evidence(Struct, frozen=True):
@@ -48,8 +51,10 @@ def deviation_in(evidence: Evidence) -> Deviation | None:
     return next((each for each in DEVIATIONS if each.fits(evidence)), None)
 
 
-def deviation_behind(error: str) -> str | None:
+def deviation_behind(error: str, embedded: CaseResult) -> str | None:
     """The known deviation that explains an error of ODE's, if one does."""
+    if TooManyActivities.SIGN in embedded.reason and _STILL_BUSY.search(error):
+        return ENDLESS
     return next((name for sign, name in BREAKDOWNS.items() if re.search(sign, error)), None)
 
 
@@ -76,7 +81,12 @@ def _endpoint_metadata(evidence: Evidence) -> bool:
 
 def _refused_for_metadata(evidence: Evidence) -> bool:
     """Whether the case ended on ODE because a step or a mock did not expect that metadata."""
-    return bool(re.search(r"EndpointReference\.Metadata: expected nothing, [^;]*$", evidence.ode.reason))
+    embedded, ode = evidence.embedded, evidence.ode
+    if ode.verdict == "fail" and ode.reason == embedded.reason:
+        # The case had failed before, so its reason does not show that the last request went unanswered.
+        last = next((each for each in reversed(ode.trace) if isinstance(each, MessageExchanged)), None)
+        return bool(last and last.role == "request" and _METADATA.search(last.body)) and evidence.parting.ode == "none"
+    return bool(re.search(r"EndpointReference\.Metadata: expected nothing, [^;]*$", ode.reason))
 
 
 def _unbound_operation(evidence: Evidence) -> bool:
@@ -161,7 +171,9 @@ DEVIATIONS = (
     Deviation("ODE counts the branches of a completion condition otherwise", _completion_condition),
 )
 
-#: The deviations by which ODE gives no verdict, known by the text of the error.
+ENDLESS = "ODE never leaves an endless loop"
+
+#: The other deviations by which ODE gives no verdict, known by the text of the error.
 BREAKDOWNS = {
     r"undeclared variable \"null\"|InvokeNoInputMessage|OutputVariableMustBe": "ODE refuses fromParts and toParts",
     r"AliasUndeclaredMessage": "ODE refuses a property alias for an element or a type",
@@ -171,5 +183,6 @@ BREAKDOWNS = {
     r"DOM Level 3 Not implemented": "ODE crashes on a property of deploy.xml that is plain text",
     r"EndpointFactory\.convert": "ODE crashes on reading an endpoint that it cannot call",
     r"BpelRuntimeContextImpl\.reply": "ODE crashes in place of missingRequest",
-    r"MessageRouteDAOImpl|No ENTRY for RESPONSE CHANNEL": "ODE crashes when two receives wait for one operation",
+    r"MessageRouteDAOImpl": "ODE crashes on a receive that ends before it has waited",
+    r"No ENTRY for RESPONSE CHANNEL": "ODE crashes when two receives wait for one operation",
 }
