@@ -46,7 +46,7 @@ class Trials:
         batches = [plan.batches[each] for each in plan.reaches[plan.mutants[index].reach]]
         draft = mutant.draft()
         try:
-            project = _MutatedProject.of(self._project, draft.read(sharing=self._sharing))
+            project = self.project_with(draft.read(sharing=self._sharing))
         except InputError:
             return Trial(index, "invalid")
         ran, undecided = 0, ""
@@ -67,6 +67,9 @@ class Trials:
         return Trial(
             index, "survived" if batches else "unreached", ran, diff=mutant.diff(draft.root), undecided=undecided
         )
+
+    def project_with(self, mutant: Process) -> ProjectModel:
+        return _MutatedProject.of(self._project, mutant)
 
     def _cases(self, project: ProjectModel, batch: Batch, seed: int) -> Iterator[CaseResult]:
         """The results of a batch, up to the first case that does not pass."""
