@@ -10,8 +10,8 @@ from tassa.bpel.message_properties import MessagePropertyNames
 from tassa.bpel.model.declarations import Copy, EndpointSpec
 from tassa.bpel.times import moment
 from tassa.bpel.xpath_processor import XPathProcessor, XQueryProcessor
-from tassa.contracts.messages.model import Failure, Fault
-from tassa.contracts.wsdl.model import Operation
+from tassa.contracts.messages.model import Failure, Fault, Message
+from tassa.contracts.wsdl.model import MessageType, Operation
 from tassa.contracts.xsd.shapes import Type
 from tassa.files import Files
 from tassa.xml.parser import Element
@@ -121,6 +121,8 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     no_exit_on_fault: bool = False
     #: An event handler's alarm that is due when its scope starts goes off only once the scope waits for something.
     late_due_alarms: bool = False
+    #: A `<pick>` whose alarm is already due takes that, even if one of its messages has come.
+    due_alarm_wins: bool = False
     #: A parallel `<forEach>` runs its branches one after the other.
     serial_for_each: bool = False
     #: A `<forEach>` looks at its completion condition only after a branch, and not at all if it has no branch.
@@ -133,6 +135,10 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     read_deadline: Callable[[str], datetime] = moment
     #: The faults that the engine throws itself have the dialect's `failure_message` as their data.
     own_faults_have_data: bool = False
+    #: Only a message is a fault's data. A `<catch>` with `faultElement` goes by the name, and its variable stays empty.
+    only_messages_as_fault_data: bool = False
+    #: A `<compensate>` acts on the nearest scope around it, even one that lies within the handler.
+    compensates_nearest_scope: bool = False
 
     # Messages
 
@@ -140,6 +146,12 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     keeps_headers: Callable[[str], bool] = lambda path: True
     #: A reply that names no message exchange answers an open request of its operation in any exchange.
     replies_across_exchanges: bool = False
+    #: A reply for which no request is open does nothing, instead of throwing `missingRequest`.
+    no_missing_request: bool = False
+    #: A second request takes the place of an open one, which is never answered, instead of `conflictingRequest`.
+    no_conflicting_request: bool = False
+    #: A reply to another process throws the dialect's `failure_fault` if the invoke there has been terminated.
+    late_reply_fails: bool = False
     #: A request that gets no reply is left unanswered, instead of throwing `missingReply`.
     no_missing_reply: bool = False
     #: A request that gets no reply is answered with an error, and no `missingReply` is thrown in the process.
@@ -154,6 +166,10 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     message_properties: MessagePropertyNames | None = None
     #: An instance throws `correlationViolation` when it initiates a set with the values of another instance.
     unique_correlations: bool = False
+    #: A scope's correlation set keeps its values when the scope ends, so the scope's next run cannot initiate it.
+    lasting_correlations: bool = False
+    #: An invoke initiates a correlation set only once it has succeeded.
+    late_invoke_correlation: bool = False
     #: A message is not checked against a correlation set, and a set that is initiated again keeps its values.
     no_correlation_check: bool = False
     #: The first activity that waits for a message takes it, with no `conflictingReceive` or `ambiguousReceive`.
@@ -166,3 +182,10 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     ignores_one_way_failure: bool = False
     #: Gives the name under which a partner's fault is thrown, or a `Failure` if the engine does not recognise it.
     name_fault: Callable[[Operation, Fault], str | Failure] = lambda operation, fault: fault.name
+
+    # Processes that are served over SOAP
+
+    #: Each part of a request is looked for by its name, and what else the Body holds is passed over.
+    lenient_requests: bool = False
+    #: Takes a declared fault's message, and gives the elements of its `detail` as the parts of another.
+    fault_detail: Callable[[MessageType, Message], Message] = lambda kind, message: message

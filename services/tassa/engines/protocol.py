@@ -48,6 +48,7 @@ class Request(Struct, frozen=True):
     """A message for a process. With `link` None, it is for the one partner link on which an instance waits for it.
 
     `session` is the `PartnerCall.session` that this message answers: it picks the instance where no correlation does.
+    `is_abandoned` is that of the `PartnerCall` that it comes from.
     """
 
     process: str
@@ -56,12 +57,14 @@ class Request(Struct, frozen=True):
     message: Message
     session: str | None = None
     sender: Peer | None = None
+    is_abandoned: Callable[[], bool] = lambda: False
 
 
 class PartnerCall(Struct, frozen=True):
     """An invoke. `link` is the partner link of the original process, even where a template re-addressed the invoke.
 
     `address` is None unless the process assigned one to the link. `peer` is whoever last called the instance on `link`.
+    `is_abandoned` tells whether the invoke has been terminated before its answer came.
     """
 
     process: str
@@ -73,6 +76,7 @@ class PartnerCall(Struct, frozen=True):
     session: str
     address: str | None = None
     peer: Peer | None = None
+    is_abandoned: Callable[[], bool] = lambda: False
 
 
 Partners: TypeAlias = Callable[[PartnerCall, Answer], None]

@@ -5,8 +5,11 @@ import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from tassa.adapters.protocol import Incoming
 from tassa.adapters.soap.faults import CLIENT, SERVER
+from tassa.adapters.soap.service import SoapService
 from tassa.bpel.composition import Composition, Role
 from tassa.bpel.inbound_links import callback_link
 from tassa.contracts.messages.model import Answer, Failure, Fault, Message, Outcome
@@ -91,12 +94,7 @@ class ProcessHost(InvokeRouter):
             ServiceRoute(
                 ", ".join(f"{process}.{link}" for process, link in offers),
                 path,
-                offered_on(
-                    self._service(*offers[0], "myRole"),
-                    self._variant.processes[offers[0][0]],
-                    offers[0][1],
-                    self._scope,
-                ),
+                self._offered(*offers[0]),
                 functools.partial(self._post, self._receivers(offers), offers[0][0]),
             )
             for (path, _), offers in groups.items()
@@ -116,6 +114,12 @@ class ProcessHost(InvokeRouter):
                     self._scheduler.run(stopped)
                 except TassaError as error:
                     self._give_up(str(error), error.instance if isinstance(error, AmbiguousLink) else self._running)
+
+    def _offered(self, process: str, link: str) -> SoapService:
+        service = offered_on(
+            self._service(process, link, "myRole"), self._variant.processes[process], link, self._scope
+        )
+        return service.lenient() if self._variant.dialect.behaviour.lenient_requests else service
 
     def _receivers(self, offers: list[tuple[str, str]]) -> dict[str, tuple[str, str | None, Operation]]:
         """The process and link that take each operation. The link is None where two of them receive it."""
@@ -150,7 +154,7 @@ class ProcessHost(InvokeRouter):
         def once(outcome: Outcome) -> None:
             if self._open.pop(once, None) is not None:
                 timer.cancel()
-                answer(Fault(SERVER, None, outcome.reason, True) if isinstance(outcome, Failure) else outcome)
+                answer(self._as_sent(outcome, request.operation))
 
         def expire() -> None:
             waits = "no instance has taken the request" if exchange.instance is None else "the instance is still busy"
@@ -158,6 +162,13 @@ class ProcessHost(InvokeRouter):
 
         timer = self._scheduler.later(self._timeout, expire)
         self._open[once] = exchange = self._session.send(request, once)
+
+    def _as_sent(self, outcome: Outcome, operation: Operation) -> Outcome:
+        if isinstance(outcome, Failure):
+            return Fault(SERVER, None, outcome.reason, True)
+        if isinstance(outcome, Fault) and outcome.data and (kind := operation.faults.get(outcome.name)):
+            return replace(outcome, data=self._variant.dialect.behaviour.fault_detail(kind, outcome.data))
+        return outcome
 
     def to_mock(self, call: PartnerCall, answer: Answer) -> bool:
         taken = self._mocks is not None and self._mocks.offer(channel_of(call), call.message, answer, call)

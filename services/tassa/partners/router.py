@@ -92,7 +92,8 @@ class InvokeRouter(ABC):
         else:
             sender = Peer(self.served.get((call.process, call.link)), call.session)
             calls_back = peer.address == address
-        return Request(*found, call.operation, call.message, peer.session if calls_back else None, sender)
+        session = peer.session if calls_back else None
+        return Request(*found, call.operation, call.message, session, sender, call.is_abandoned)
 
     def _provider(self, call: PartnerCall, peer: Peer, address: str | None) -> tuple[str, str | None] | None:
         """The process that a call reaches, and the link that takes it there."""

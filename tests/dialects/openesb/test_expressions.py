@@ -153,3 +153,50 @@ def test_an_alias_loses_the_first_step_of_a_rooted_path_and_a_copy_makes_that_pa
 def test_an_application_variable_is_not_run(activity):
     with pytest.raises(ToolError, match="application variable"):
         run(activity, **OPENESB)
+
+
+# What Java 8's DecimalFormat gives.
+@pytest.mark.parametrize(
+    ("number", "pattern", "expected"),
+    [
+        ("1234567.891", "#,##0.00", "1,234,567.89"),
+        ("-2.5", "$000", "-$002"),
+        ("0.125", "#.00", ".12"),
+        ("0.15", "#.#", "0.1"),
+        ("0.0005", "0.000", "0.000"),
+        ("0.256", "#%", "26%"),
+        ("$order/total", "#", "0"),
+    ],
+)
+def test_format_number_takes_a_pattern_of_java(number, pattern, expected):
+    assert value_of(f"format-number({number}, '{pattern}')") == expected
+
+
+@pytest.mark.parametrize("arguments", ["1, '0.0E0'", "1, '#;(#)'", "'x', '#'", "1 div 3, '0.0000000000000000'", "1"])
+def test_format_number_with_other_arguments_is_an_error(arguments):
+    with pytest.raises(ToolError, match="format-number"):
+        value_of(f"format-number({arguments})")
+
+
+@pytest.mark.parametrize(
+    ("argument", "reading", "expected"),
+    [
+        ("$order/total", "$p", "1.5"),
+        ("$order/paid", "boolean($p)", "false"),
+        ("$order/item", "$p = 5", "false"),
+        ("$order", "count($p/*)", "5"),
+        ("$order/id", "$p", "!systemFault"),
+    ],
+)
+def test_a_stylesheet_gets_the_first_node_and_of_a_simple_type_its_value(argument, reading, expected):
+    sheet = f"""<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform"><output method="text"/>
+    <param name="p"/><template match="/"><value-of select="{reading}"/></template></stylesheet>"""
+    setting = assign("'1.50'", "$order/total"), assign("'x'", "$order/id")
+    transforming = show(f"bpel:doXslTransform('s.xsl', $order, 'p', {argument})")
+    assert run(ORDER, *setting, transforming, dialect="openesb", files=OPENESB["files"] | {"s.xsl": sheet}) == expected
+
+
+def test_a_nil_element_makes_a_part_of_a_simple_type_nil():
+    nil = literal('<t:id xmlns:i="http://www.w3.org/2001/XMLSchema-instance" i:nil="true"/>')
+    pair = '<variable name="pair" messageType="t:Pair"/>'
+    assert run(assign(nil, "$pair.a"), show("$pair.a/@*"), variables=pair, **OPENESB) == "true"

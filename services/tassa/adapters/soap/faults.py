@@ -1,6 +1,7 @@
 """Writes and reads SOAP faults. On the wire a fault has no WSDL name, so the name is put into its reason and code."""
 
 import re
+from collections.abc import Sequence
 from html import escape
 
 from tassa.adapters.soap.envelopes import SOAP_11, SOAP_12, VERSIONS, Version, read_envelope
@@ -10,8 +11,8 @@ from tassa.contracts.wsdl.model import Operation, Part
 from tassa.contracts.xsd.schemas import Schemas
 from tassa.errors import InputError
 from tassa.xml.compare import XSI_TYPE
-from tassa.xml.nodes import XSD, detached, local_name, namespace_of, qname, resolve, tag_of, text_of
-from tassa.xml.parser import Element
+from tassa.xml.nodes import XSD, detached, local_name, namespace_of, qname, resolve, serialize, tag_of, text_of
+from tassa.xml.parser import Element, parse_message
 
 CLIENT = qname(SOAP_11.namespace, SOAP_11.sender)
 SERVER = qname(SOAP_11.namespace, SOAP_11.receiver)
@@ -87,6 +88,8 @@ def read_fault(schemas: Schemas, operation: Operation, node: Element, headers: t
     for name in sorted(operation.faults, key=lambda name: local_name(name) != local_name(named or reason)):
         parts = operation.faults[name].parts
         found = {part.name: each for part in parts if (each := _detail_for(schemas, part, details)) is not None}
+        if local_name(name) == local_name(named or reason) and (bare := _bare_content(schemas, parts, details)):
+            found = bare
         if name == named or (found and not (stated and (uncaught or stated in operation.faults))):
             return Fault(name, Message(found, headers) if found or headers else None, reason, uncaught, codes)
     data = Message({"detail": detached(details[0])}, headers) if details else None
@@ -130,6 +133,21 @@ def _stated(node: Element | None) -> tuple[str | None, str]:
     if (match := _NAMED_REASON.fullmatch(text)) and (name := resolve(match[1], node)):
         return name, match[2] or local_name(name)
     return None, text
+
+
+def _bare_content(schemas: Schemas, parts: Sequence[Part], details: list[Element]) -> dict[str, Element]:
+    """The one part of a complex type whose children stand in the detail with nothing around them, as OpenESB sends it.
+
+    OpenESB puts the white space between them into elements that have the part's name.
+    """
+    if len(parts) != 1 or not parts[0].type:
+        return {}
+    name, kind = parts[0].name, schemas.part(parts[0]).type
+    content = [each for each in details if each.tag != name or len(each) or text_of(each).strip()]
+    if not content or any(each.tag == name or schemas.child(kind, tag_of(each)) is None for each in content):
+        return {}
+    # It is joined as text, because moving lxml elements would drop namespace declarations.
+    return {name: parse_message(f"<{name}>{''.join(map(serialize, content))}</{name}>")}
 
 
 def _detail_for(schemas: Schemas, part: Part, details: list[Element]) -> Element | None:

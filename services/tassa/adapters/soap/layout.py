@@ -1,6 +1,7 @@
 """Where the parts of a message lie in an envelope (WSDL 1.1 §3.5, §3.7 and §5)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from html import escape
 
@@ -106,6 +107,27 @@ class Layout:
     def dereferenced(self, envelope: Envelope) -> Envelope:
         """The envelope with its references followed, if the message is encoded. In a literal one, `href` is data."""
         return encoding.dereferenced(envelope) if self._encoding else envelope
+
+    def own_elements(self, envelope: Envelope) -> Envelope:
+        """The envelope without what is no part of this message, for a server that passes over that."""
+        if self._encoding:  # there, an element beside the wrapper may be a value that a part refers to
+            return envelope
+        if self.wrapper is None:
+            return replace(envelope, body=self._first_of_each_part(envelope.body))
+        wrappers = [detached(each) for each in envelope.body if local_name(tag_of(each)) == self.wrapper][:1]
+        for wrapper in wrappers:
+            kept = self._first_of_each_part(elements := wrapper.findall("*"))
+            for each in set(elements) - set(kept):
+                wrapper.remove(each)
+        return replace(envelope, body=wrappers)
+
+    def _first_of_each_part(self, elements: Sequence[Element]) -> list[Element]:
+        left, found = list(elements), []
+        for part in (*self._in_body, *self._attached):
+            if (element := next((each for each in left if self._holds(part, each)), None)) is not None:
+                left.remove(element)
+                found.append(element)
+        return found
 
     def starts(self, body: Sequence[Element]) -> bool:
         """Whether a Body begins as this message does."""

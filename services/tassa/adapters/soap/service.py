@@ -13,7 +13,7 @@ from tassa.adapters.protocol import Destination, Incoming
 from tassa.adapters.soap import addressing
 from tassa.adapters.soap.addressing import ADDRESSING, WSA, SoapPeer
 from tassa.adapters.soap.attachments import XOP_MEDIA_TYPE
-from tassa.adapters.soap.envelopes import SOAP_11, SOAP_12, write_envelope
+from tassa.adapters.soap.envelopes import SOAP_11, SOAP_12, Envelope, write_envelope
 from tassa.adapters.soap.faults import CLIENT, SERVER, WrittenFault, read_fault
 from tassa.adapters.soap.layout import Layout
 from tassa.adapters.soap.operations import SoapOperation
@@ -67,6 +67,13 @@ class SoapService:
         self._tokens = Tokens()
         self._policy = PortPolicy(contracts, port, catalog)
         self._demands: PlayedSecurity | None = None
+        self._is_lenient = False
+
+    def lenient(self) -> "SoapService":
+        """A copy that, when it is played, passes over what a request's Body holds besides the parts."""
+        played = copy.copy(self)
+        played._is_lenient = True
+        return played
 
     def demanding(self, security: Mapping[str, Data], auth: Data) -> "SoapService":
         """A copy that, when it is played, demands this WS-Security of each request and protects each reply."""
@@ -176,13 +183,15 @@ class SoapService:
     def _read_plain(self, request: HttpRequest) -> Incoming:
         envelope = envelope_of(request)
         peer = addressing.read_peer(envelope.version, envelope.headers)
+        stated = request.headers.get("soapaction", "").strip('"'), media_parameter(request.headers, "action")
+        actions = {*stated, peer.action} - {"", None}
+        if self._is_lenient:
+            envelope = self._without_other_elements(envelope, stated[0] or stated[1])
         fitting = [each for each in self.operations.values() if each.input.starts(envelope.body)]
         if not fitting:
             found = described(tag_of(envelope.body[0])) if envelope.body else "an empty Body"
             offered = ", ".join(f"{name} takes {each.input.opening}" for name, each in self.operations.items())
             raise InputError(f"no operation of {local_name(self.port_type.name)} takes {found}; {offered}")
-        stated = request.headers.get("soapaction", "").strip('"'), media_parameter(request.headers, "action")
-        actions = {*stated, peer.action} - {"", None}
         chosen = min(
             fitting,
             key=lambda each: (
@@ -199,6 +208,16 @@ class SoapService:
             context=peer,
             http=request,
         )
+
+    def _without_other_elements(self, envelope: Envelope, action: str | None) -> Envelope:
+        """The operation must be known first: as the only one, by an action that no other has, or by its wrapper."""
+        named = [each.input for each in self.operations.values() if action and each.binding.action == action]
+        if len(self.operations) == 1:
+            named = [each.input for each in self.operations.values()]
+        wrapped = (each.input for each in self.operations.values() if each.input.wrapper)
+        layout = named[0] if len(named) == 1 else next((each for each in wrapped if each.starts(envelope.body)), None)
+        own = layout and layout.own_elements(envelope)
+        return own if own and own.body else envelope
 
     def response(self, incoming: Incoming, outcome: Outcome) -> HttpResponse | Failure:
         """The response that carries an outcome, in the versions of SOAP and WS-Addressing that the request used."""

@@ -1,7 +1,7 @@
 """Where OpenESB's engine departs from the standard.
 
-The classes that are cited are in OpenESB's `openesb-components`, commit 560910d: under `ojc-core/bpelse`, or under
-`ojc-core/component-common` in `bpelmodel` and `jxpath`.
+The classes that are cited are in OpenESB's `openesb-components`, commit 560910d: under `ojc-core/bpelse`, under
+`ojc-core/component-common` in `bpelmodel` and `jxpath`, or in the HTTP binding, `ojc-core/httpsoapbc`.
 """
 
 from collections.abc import Callable
@@ -17,6 +17,7 @@ from tassa.contracts.wsdl.model import Operation
 from tassa.dialects.common_behaviour import COMMON_BEHAVIOUR
 from tassa.dialects.openesb.copies import converted
 from tassa.dialects.openesb.endpoints import read_endpoint, with_default_port, write_endpoint
+from tassa.dialects.openesb.fault_details import fault_detail
 from tassa.dialects.openesb.namespaces import OPENESB
 from tassa.dialects.openesb.times import lenient_moment
 from tassa.xml.nodes import local_name
@@ -24,7 +25,7 @@ from tassa.xml.parser import Element
 
 _OWN_FUNCTIONS = (
     "current-dateTime current-date current-time dateTime-less-than date-less-than time-less-than "
-    "doMarshal doUnMarshal getGUID getBPId getVariableNMProperty"
+    "doMarshal doUnMarshal getGUID getBPId getVariableNMProperty format-number"
 )
 
 
@@ -75,6 +76,7 @@ BEHAVIOUR = replace(
     copies_node_lists=True,  # ToExecutorFactory.updateTargetPtr
     partial_assign_if_initialised=True,  # AssignUnitImpl.executeCopies writes into the variables themselves
     convert_copied=converted,
+    keeps_nil_in_simple_values=True,  # DOMHelper.copyContent
     server_variables=True,  # RApplicationVariablesHelper
     read_endpoint=read_endpoint,
     write_endpoint=write_endpoint,
@@ -82,15 +84,23 @@ BEHAVIOUR = replace(
     calls_own_process=True,  # the recorded replies
     no_exit_on_fault=True,  # BPELProcessImpl has no such attribute, and ScopeUnitImpl reads none
     late_due_alarms=True,  # EventHandlersOnAlarmUnitImpl.doAction
+    due_alarm_wins=True,  # PickUnitImpl.doPick
     serial_for_each=True,  # ActivityUnitFactory.createActivityUnit
     late_completion_condition=True,  # ForEachUnitSerialImpl.initialize and doForEach
     truncates_counters=True,  # ForEachUnitSerialImpl.evaluateCounter
     validates_only_initialised=True,  # ValidateUnitImpl.validate, XmlBeansValidator.validate
     read_deadline=lenient_moment,
     own_faults_have_data=True,  # BPELInterpreter.createVirtualFaultUnit
+    only_messages_as_fault_data=True,  # ThrowUnitImpl, ActivityUnitFactory.findMatchingCatch, CatchUnitImpl
+    compensates_nearest_scope=True,  # CompensateUnitImpl.doAction, ScopeUnitImpl.getFaultHandlingContext
+    no_missing_request=True,  # ReplyUnitImpl.sendReply
+    no_conflicting_request=True,  # IMAScopeBridge.addRequest
+    late_reply_fails=True,  # BPELProcessManagerImpl.handleEvent, ReplyUnitImpl.processStatus, a recorded reply
     missing_reply_to_caller=True,  # ScopeUnitImpl.doScopeCompletionTasks
     correlates_by_text=True,  # CorrelationManagerImpl.evaluatePropertyAlias, CorrelationVal.equals
     unique_correlations=True,  # CorrelationManagerImpl.associateInstance
+    lasting_correlations=True,  # BPELProcessInstanceImpl.checkAndAddCorrelationValues
+    late_invoke_correlation=True,  # InvokeUnitImpl.process and processStatus
     no_receive_conflicts=True,  # StandardException names these faults, and nothing throws them
     request_life_span=_life_span,
     accepts_at_end=_is_atomic,
@@ -104,4 +114,6 @@ BEHAVIOUR = replace(
         server_prefixes=("org.glassfish.openesb.", "com.sun.jbi."),
     ),
     name_fault=_name_fault,
+    lenient_requests=True,  # InboundMessageProcessor, OperationResolver, Soap11Normalizer, a recorded reply
+    fault_detail=fault_detail,
 )

@@ -11,6 +11,8 @@ _IGNORED = {"exitOnStandardFault": "the fault goes to the handlers", "parallel":
 #: No class of the engine's `model/runtime` reads any of these. TASSA runs them as the standard says.
 _LACKING_SETTINGS = ("isolated", "keepSrcElementName")
 _LACKING_ELEMENTS = ("links", "fromParts", "toParts")
+#: `RethrowUnitImpl` takes the fault of the nearest scope, and one within a handler has none.
+_AROUND_RETHROW = ("{*}scope", "{*}catch", "{*}catchAll")
 
 
 def ignored(view: ProcessView) -> Iterator[Breach]:
@@ -30,6 +32,8 @@ def lacking(view: ProcessView) -> Iterator[Breach]:
             found.append(f"<{kind(element)}>")
         if kind(element) == "variable" and children(element, "from"):
             found.append(f"the initial value of {label(element)}")
+        if kind(element) == "rethrow" and kind(next(element.iterancestors(*_AROUND_RETHROW), element)) == "scope":
+            found.append("a <rethrow> in a scope within a fault handler")
         for what in found:
             problem = f"OpenESB does not implement {what}, though TASSA runs it; write the process without it"
             yield warning("openesb-lacks", element, problem)

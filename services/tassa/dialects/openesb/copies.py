@@ -7,11 +7,10 @@ from tassa.bpel.model.declarations import Copy, LiteralSpec, VariableSpec
 from tassa.bpel.model.thrown import standard_fault
 from tassa.bpel.xpath_processor import NumberText
 from tassa.contracts.xsd.shapes import SimpleType, Type, text_type
-from tassa.dialects.openesb.xpath.values import as_long, double_text, number_text, parse_double
+from tassa.dialects.openesb.xpath.values import NUMERIC, as_long, double_text, number_text, parse_double
 from tassa.xml.nodes import XSD, qname, text_of
 from tassa.xml.parser import Element
 
-_WITH_FRACTION = ("decimal", "double", "float")
 #: Enough for every digit of a double.
 _EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)
 
@@ -36,7 +35,7 @@ def _for_variable(item: Element | str, kind: SimpleType, *, is_node: bool) -> st
     )
     if kind.primitive == "boolean":
         return "true" if text.strip().lower() == "true" else "false"
-    if kind.primitive not in _WITH_FRACTION:
+    if kind.primitive not in NUMERIC:
         return text.strip() if is_node else text
     number = parse_double(text)
     if is_node and math.isnan(number) and text.strip() != "NaN":
@@ -50,7 +49,7 @@ def _for_variable(item: Element | str, kind: SimpleType, *, is_node: bool) -> st
 
 def _for_node(number: float, kind: SimpleType | None) -> str:
     """`Utility.adjustValueForDouble` looks at a type and its base, and so takes in xsd:integer, but not xsd:int."""
-    if kind is None or not (kind.builtin in _WITH_FRACTION or kind.name == qname(XSD, "integer")):
+    if kind is None or not (kind.builtin in NUMERIC or kind.name == qname(XSD, "integer")):
         return str(as_long(number)) if number.is_integer() else double_text(number)
     if kind.facets.fraction_digits is not None and math.isfinite(number):
         return _scaled(number, kind.facets.fraction_digits)

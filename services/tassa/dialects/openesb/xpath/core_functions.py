@@ -7,8 +7,11 @@ from typing import Any
 
 from lxml import etree
 
+from tassa.bpel.functions.caller import current_caller
+from tassa.bpel.gaps import Gap
 from tassa.bpel.model.thrown import ProcessFault
 from tassa.dialects.openesb.namespaces import SYSTEM_FAULT
+from tassa.dialects.openesb.xpath.number_patterns import formatted
 from tassa.dialects.openesb.xpath.values import Focus, as_long
 from tassa.xml.parser import Element
 from tassa.xml.values import Value
@@ -76,6 +79,13 @@ def _sum(focus: Focus, nodes: Value) -> Value:
     return sum(map(focus.operand, values), 0.0)
 
 
+def _format_number(focus: Focus, value: Value, pattern: Value) -> Value:
+    try:
+        return formatted(focus.operand(value), focus.string(pattern))
+    except ValueError as error:
+        raise Gap(f"format-number() with these arguments ({error})", current_caller.get().place).error() from None
+
+
 def _divide(left: float, right: float) -> float:
     return left / right if right else left * math.copysign(math.inf, right)
 
@@ -112,6 +122,7 @@ FUNCTIONS: dict[str, tuple[int, float, Callable[..., Value]]] = {
     "sum": (1, 1, _sum),
     "floor": (1, 1, _whole(math.floor)),
     "ceiling": (1, 1, _whole(math.ceil)),
+    "format-number": (2, 2, _format_number),
     "round": (1, 1, lambda focus, value: _rounded(focus.operand(value))),
 }
 #: With no argument, these take the context node.

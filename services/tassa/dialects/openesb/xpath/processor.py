@@ -9,7 +9,7 @@ from tassa.bpel.xpath_processor import DeclaredValue, XPathSource
 from tassa.contracts.xsd.shapes import SimpleType
 from tassa.dialects.openesb.xpath.core_functions import FUNCTIONS, OF_CONTEXT, ON_NUMBERS
 from tassa.dialects.openesb.xpath.steps import Step, compile_step, distinct, filtered
-from tassa.dialects.openesb.xpath.values import Evaluate, Focus, parse_double
+from tassa.dialects.openesb.xpath.values import NUMERIC, Evaluate, Focus, parse_double
 from tassa.xml.nodes import text_of
 from tassa.xml.parser import Element
 from tassa.xml.tokens import Token
@@ -45,7 +45,7 @@ def _reader(declared: DeclaredValue) -> Callable[[Element], Value]:
     kind = declared.shape.type
     if declared.is_part or declared.is_element or not isinstance(kind, SimpleType):
         return lambda holder: [holder]
-    if kind.primitive in ("decimal", "double", "float"):
+    if kind.primitive in NUMERIC:
         return lambda holder: parse_double(text_of(holder))
     return (lambda holder: text_of(holder).strip() == "true") if kind.primitive == "boolean" else text_of
 
@@ -139,6 +139,8 @@ class _JxpathParser:
         prefix, _, name = prefixed.rpartition(":")
         if (function := self._source.function(self._source.prefixes.get(prefix, ""), name)) is None:
             raise etree.XPathSyntaxError(f"there is no function {prefixed}()")
+        if name == "doXslTransform":
+            arguments[3::2] = map(_as_parameter, arguments[3::2])
         return lambda focus: function(None, *(each(focus) for each in arguments))
 
     def _step(self) -> Step:
@@ -175,6 +177,10 @@ def _operation(symbol: str, left: Evaluate, right: Evaluate) -> Evaluate:
         return lambda focus: focus.equal(left(focus), right(focus)) == (symbol == "=")
     apply = ON_NUMBERS[symbol]
     return lambda focus: apply(focus.operand(left(focus)), focus.operand(right(focus)))
+
+
+def _as_parameter(argument: Evaluate) -> Evaluate:
+    return lambda focus: focus.parameter(argument(focus))
 
 
 def _nodes(value: Value) -> list[Any]:

@@ -8,13 +8,18 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
+from tassa.bpel.model.thrown import ProcessFault
 from tassa.bpel.xpath_processor import declared_type
 from tassa.contracts.xsd.schemas import Schemas
-from tassa.contracts.xsd.shapes import ElementShape, text_type
+from tassa.contracts.xsd.shapes import ElementShape, SimpleType, Type, text_type
+from tassa.dialects.openesb.namespaces import SYSTEM_FAULT
 from tassa.xml.parser import Element
 from tassa.xml.values import Value, as_string
 
 Simple: TypeAlias = str | float | bool
+
+#: The primitive types whose values OpenESB holds as doubles.
+NUMERIC = ("decimal", "double", "float")
 
 _DOUBLE = re.compile(r"\s*([-+]?(?:NaN|Infinity|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?))[dDfF]?\s*", re.ASCII)
 _LONGS = 2**63
@@ -41,10 +46,27 @@ class Focus(Struct, frozen=True):
         if not isinstance(node, Element):
             return str(node).strip() if not getattr(node, "is_attribute", True) else as_string(node)
         text = as_string(node)
-        root = self.roots.get(next(reversed([node, *node.iterancestors()])))
-        kind = declared_type(node, root, self.schemas) if root and isinstance(node.tag, str) else None
-        simple = kind and text_type(kind)
+        simple = (kind := self._type_of(node)) and text_type(kind)
         return text == "true" if simple and simple.primitive == "boolean" else text
+
+    def parameter(self, value: Value) -> Value:
+        """What a stylesheet gets: the first node, or its value if its type is simple (`BPWSFunctions.convertParam`)."""
+        if not isinstance(value, list):
+            return value
+        kind = self._type_of(value[0]) if value and isinstance(value[0], Element) else None
+        if not isinstance(kind, SimpleType):
+            return value[:1]
+        if kind.primitive not in NUMERIC:
+            return self.simple(value)
+        if math.isnan(number := self.number(value)) and self.string(value).strip() != "NaN":
+            raise ProcessFault(
+                SYSTEM_FAULT, f"a stylesheet's parameter has a numeric type, and is '{self.string(value)}'"
+            )
+        return number
+
+    def _type_of(self, element: Element) -> Type | None:
+        root = self.roots.get(next(reversed([element, *element.iterancestors()])))
+        return declared_type(element, root, self.schemas) if root and isinstance(element.tag, str) else None
 
     def string(self, value: Value) -> str:
         simple = self.simple(value)

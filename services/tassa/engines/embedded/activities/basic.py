@@ -39,7 +39,8 @@ def compile_throw(activity: Throw, program: Program) -> Perform:
                 raise cell.uninitialized()
             if program.behaviour.initialises_variables:
                 initialise_missing_parts(frame, variable)
-            data = FaultData(cell.share(), variable.message_type)
+            if variable.message_type or not program.behaviour.only_messages_as_fault_data:
+                data = FaultData(cell.share(), variable.message_type)
         raise ProcessFault(activity.fault, f"the process threw {local_name(activity.fault)}", data)
 
     return perform

@@ -17,10 +17,19 @@ def select_catch(catches: Sequence[Catch], fault: ProcessFault, program: Program
     """One that names the fault beats one that does not; then the closer its variable fits the data, the better."""
     ranked = []
     for position, catch in enumerate(catches):
-        fit = _fit(catch.variable, fault.data, program) if catch.variable else _NO_VARIABLE
+        variable = filled_variable(catch, program)
+        if catch.variable and not (variable or catch.fault):
+            continue
+        fit = _fit(variable, fault.data, program) if variable else _NO_VARIABLE
         if fit is not None and catch.fault in (None, fault.name):
             ranked.append((catch.fault is None, fit, position))
     return catches[min(ranked)[2]] if ranked else None
+
+
+def filled_variable(catch: Catch, program: Program) -> Variable | None:
+    """The handler's variable, if the engine puts a fault's data into it."""
+    is_ignored = program.behaviour.only_messages_as_fault_data and catch.variable and not catch.variable.message_type
+    return None if is_ignored else catch.variable
 
 
 def caught_value(variable: Variable, data: FaultData) -> Mapping[str, Element]:

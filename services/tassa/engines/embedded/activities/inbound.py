@@ -36,7 +36,11 @@ def compile_pick(activity: Pick, program: Program) -> Perform:
     bodies = [program.step(body) for body in activity.children]
 
     def perform(frame: ScopeFrame) -> Run:
-        chosen = yield from _first_of(frame, activity, messages, [delay(frame) for delay in delays])
+        seconds = [delay(frame) for delay in delays]
+        if program.behaviour.due_alarm_wins and seconds and min(seconds) <= 0:
+            chosen = len(messages) + seconds.index(min(seconds))
+        else:
+            chosen = yield from _first_of(frame, activity, messages, seconds)
         take_branch(frame, branches[chosen])
         eliminate(frame, program.leaving(*(body for arm, body in enumerate(activity.children) if arm != chosen)))
         yield from bodies[chosen](frame)
@@ -54,15 +58,21 @@ def compile_reply(activity: Reply, program: Program) -> Perform:
         key: object = _request_key(frame, interaction)
         if key not in instance.requests and program.behaviour.replies_across_exchanges and not interaction.exchange:
             key = next((each for each, one in instance.requests.items() if _answers(interaction, one)), key)
-        if key not in instance.requests:
+        if key not in instance.requests and not program.behaviour.no_missing_request:
             raise standard_fault("missingRequest", f"no request of {link}.{operation.name} is open for this reply")
         message = compose(frame, interaction, kind)
         if kind and interaction.correlations:
             correlate(frame, interaction, kind, message)
+        if key not in instance.requests:
+            return
         now, text = instance.scheduler.now, message.as_text_within(instance.session.message_bytes)
         instance.emit(MessageExchanged(now, instance.id, activity.ref, "reply", link, operation.name, text, fault))
         outcome = Fault(fault, message if message.parts else None, local_name(fault)) if fault else message
-        instance.requests.pop(key).delivery.answer(outcome)
+        delivery = instance.requests.pop(key).delivery
+        delivery.answer(outcome)
+        if program.behaviour.late_reply_fails and delivery.request.is_abandoned():
+            reason = f"the invoke that this reply to {link}.{operation.name} is for has been terminated"
+            raise ProcessFault(program.dialect.failure_fault, reason)
 
     return perform
 
@@ -81,7 +91,7 @@ def accept(
         instance.peers[link] = request.sender
     if operation.output:
         key = _request_key(frame, interaction)
-        if key in instance.requests:
+        if key in instance.requests and not instance.program.behaviour.no_conflicting_request:
             fault = standard_fault("conflictingRequest", f"an earlier request of {link}.{operation.name} is still open")
             instance.refused.append((delivery, fault))
             return fault

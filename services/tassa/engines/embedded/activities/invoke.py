@@ -3,8 +3,10 @@
 from collections.abc import Generator
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from tassa.bpel.endpoints import UncallableAddress
-from tassa.bpel.model.activities import Invoke
+from tassa.bpel.model.activities import Interaction, Invoke
 from tassa.bpel.model.declarations import WHOLE
 from tassa.bpel.model.thrown import FaultData, ProcessFault, described
 from tassa.contracts.messages.model import Accepted, Failure, Fault, Message, Outcome
@@ -23,6 +25,14 @@ def compile_invoke(activity: Invoke, program: Program) -> Perform:
     return _Invoke(activity, program).perform
 
 
+def _split_correlations(request: Interaction, program: Program) -> tuple[Interaction, Interaction]:
+    """The request with the correlations that apply before it is sent, and with those that apply once it succeeded."""
+    is_late = program.behaviour.late_invoke_correlation
+    late = tuple(each for each in request.correlations if is_late and each.initiate != "no")
+    early = tuple(each for each in request.correlations if each not in late)
+    return replace(request, correlations=early), replace(request, correlations=late)
+
+
 class _Invoke:
     def __init__(self, activity: Invoke, program: Program) -> None:
         self._activity = activity
@@ -31,19 +41,22 @@ class _Invoke:
         self._process = program.process
         self._unheard = self._operation.output is None and program.behaviour.ignores_one_way_failure
         self._name_fault = program.behaviour.name_fault
+        self._correlation_before, self._correlation_after = _split_correlations(activity.request, program)
         self._name = called(activity)
         self._wait = InstanceWait(activity.ref, f"the answer of {self._name}")
 
     def perform(self, frame: ScopeFrame) -> Run:
         request, response, operation = self._activity.request, self._activity.response, self._operation
         message = compose(frame, request, operation.input, is_invoke=True)
-        if request.correlations:
-            correlate(frame, request, operation.input, message)
+        if self._correlation_before.correlations:
+            correlate(frame, self._correlation_before, operation.input, message)
         outcome = yield from self._call(frame, message)
         if self._failure(outcome):
             outcome = yield from self._recover(frame, message, outcome)
         if isinstance(outcome, Fault):
             raise self._thrown(outcome)
+        if self._correlation_after.correlations:
+            correlate(frame, self._correlation_after, operation.input, message)
         if response and operation.output and isinstance(outcome, Message):
             if response.correlations:
                 correlate(frame, response, operation.output, outcome)
@@ -55,7 +68,7 @@ class _Invoke:
         instance, activity = frame.instance, self._activity
         session, task = instance.session, instance.loop.current
         answers: list[Outcome] = []
-        waiting = False
+        waiting = abandoned = False
 
         def answer(outcome: Outcome) -> None:
             answers.append(outcome)
@@ -63,8 +76,8 @@ class _Invoke:
                 task.resume()
 
         def release() -> None:
-            nonlocal waiting
-            waiting = False
+            nonlocal waiting, abandoned
+            waiting, abandoned = False, not answers
             timer.cancel()
 
         address, peer = frame.slots[activity.request.link].value, instance.peers.get(activity.partner)
@@ -77,7 +90,7 @@ class _Invoke:
         link, naming = activity.request.link, self._dialect.extensions.conversation_properties
         name = next(filter(None, map(message.properties.get, naming)), None)
         token = instance.token_of(Conversation(link, frame.slots[link], name))
-        session.partners(PartnerCall(*origin, message, token, address, peer), answer)
+        session.partners(PartnerCall(*origin, message, token, address, peer, lambda: abandoned), answer)
         if self._unheard:
             return Accepted()
         if not answers:

@@ -11,7 +11,7 @@ from tassa.bpel.reading.context import listed
 from tassa.contracts.messages.model import Fault
 from tassa.engines.embedded.activities.assign.activity import compile_copies
 from tassa.engines.embedded.activities.event_handlers import with_event_handlers
-from tassa.engines.embedded.activities.fault_handlers import caught_value, select_catch
+from tassa.engines.embedded.activities.fault_handlers import caught_value, filled_variable, select_catch
 from tassa.engines.embedded.activities.isolated_scopes import Isolator
 from tassa.engines.embedded.activities.links import eliminate
 from tassa.engines.embedded.runtime.activity_wrapper import traced
@@ -48,6 +48,8 @@ class CompiledScope:
         self._program = program
         self._slotted = (*scope.partner_links, *scope.correlation_sets, *scope.exchanges)
         self._own_exchange = own_exchange
+        self._lasting = scope.correlation_sets if program.behaviour.lasting_correlations else ()
+        self._compensates_own = program.behaviour.compensates_nearest_scope
         initial = () if program.behaviour.no_initial_values else scope.initial
         self._initialize = compile_copies(initial, program) if initial else None
         self._body = program.step(scope.body)
@@ -70,6 +72,10 @@ class CompiledScope:
             slots[variable] = VariableCell(variable)
         for declared in self._slotted:
             slots[declared] = ValueSlot(frame)
+        for lasting in self._lasting:
+            slots[lasting] = frame.instance.lasting_slots.setdefault(lasting, slots[lasting])
+        if self._compensates_own:
+            frame.handled = frame.installed
         if self._own_exchange:
             slots[DEFAULT_EXCHANGE] = ValueSlot(frame)
         return frame
@@ -138,9 +144,10 @@ class CompiledScope:
             raise fault
         instance = frame.instance
         instance.emit(FaultCaught(instance.scheduler.now, instance.id, fault.activity, fault.name))
-        if catch.variable and fault.data:
+        if catch.variable:
             handler.slots[catch.variable] = VariableCell(catch.variable)
-            handler.write(catch.variable, caught_value(catch.variable, fault.data))
+        if fault.data and (variable := filled_variable(catch, self._program)):
+            handler.write(variable, caught_value(variable, fault.data))
         yield from self._catches[catch](handler)
         _require_replies(frame, settle=True)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from tassa.bpel.model.declarations import PartnerLink, Variable
+from tassa.bpel.model.declarations import CorrelationSet, PartnerLink, Variable
 from tassa.bpel.model.thrown import ProcessFault
 from tassa.bpel.namespaces import STANDARD_FAULTS, bpel
 from tassa.contracts.messages.model import Accepted, Answer, Failure, Fault, Message, Outcome
@@ -93,6 +93,8 @@ class EmbeddedInstance:
         #: The routes that are enabled, by the name of their operation.
         self.routes: dict[str, OperationRoutes] = {}
         self.keys: list[object] = []
+        #: The correlation sets that outlive their scopes.
+        self.lasting_slots: dict[CorrelationSet, ValueSlot] = {}
         self.peers: dict[str, Peer] = {}
         #: Those that may run beside others on the same link, each with its token.
         self._tokens: dict[Conversation, str] = {}
@@ -132,6 +134,7 @@ class EmbeddedInstance:
     def close(self) -> None:
         """Breaks its circles of references. Freeing it at once is much quicker than a later collection of garbage."""
         self.loop.close()
+        self.lasting_slots.clear()
         if self.process_frame:
             self.process_frame.slots.clear()
             self.process_frame = None
