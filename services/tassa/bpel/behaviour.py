@@ -72,6 +72,8 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     no_created_paths: bool = False
     #: `ignoreMissingFromData` also passes over a variable that nothing has written.
     ignores_uninitialized_as_missing: bool = False
+    #: A `<from>` whose `part` has no value selects nothing, if another part of that message has one.
+    unwritten_part_selects_nothing: bool = False
     #: `ignoreMissingFromData` also passes over a `<to>` in XPath 2.0 that selects nothing.
     ignores_missing_target: bool = False
     #: A `<from>` whose expression fails throws `selectionFailure`, not `subLanguageExecutionFault`.

@@ -137,6 +137,21 @@ def test_an_assign_that_faults_keeps_only_its_copies_to_variables_that_had_a_val
     assert run(caught(broken, show("$order")), **OPENESB) == "!uninitializedVariable"
 
 
+@pytest.mark.parametrize(
+    ("dialect", "written", "source", "expected"),
+    [
+        ("openesb", "$pair.b", '<from variable="pair" part="a"/>', "!selectionFailure"),
+        ("openesb", "$pair.a", '<from variable="pair" part="a"/>', "7"),
+        ("openesb", "$n", '<from variable="pair" part="a"/>', "!uninitializedVariable"),
+        ("openesb", "$pair.b", "$pair.a", "!uninitializedVariable"),
+        ("standard", "$pair.b", '<from variable="pair" part="a"/>', "!uninitializedVariable"),
+    ],
+)
+def test_a_part_with_no_value_selects_nothing_beside_one_that_has_a_value(dialect, written, source, expected):
+    pair = '<variable name="pair" messageType="t:Pair"/>'
+    assert run(assign("7", written), assign(source, "$log"), variables=pair, dialect=dialect) == expected
+
+
 def test_a_message_is_copied_only_to_its_own_type():
     assert (
         run(assign('<from variable="out"/>', '<to variable="problem"/>'), **OPENESB) == "!mismatchedAssignmentFailure"

@@ -72,6 +72,7 @@ BEHAVIOUR = replace(
     creates_paths=True,  # ToExecutorFactory.executeExpression
     creates_only_declared=True,  # AssignUnitImpl.validateOrAndTransformVariable, DOMFactory.addDOMElement
     ignores_uninitialized_as_missing=True,  # CopyUnitImpl.doCopy
+    unwritten_part_selects_nothing=True,  # FromEvaluatorFactory.FromVariableEvaluator, CopyUnitImpl.doCopy
     copies_equal_messages=False,  # ToExecutorFactory.updateVariable
     copies_node_lists=True,  # ToExecutorFactory.updateTargetPtr
     partial_assign_if_initialised=True,  # AssignUnitImpl.executeCopies writes into the variables themselves

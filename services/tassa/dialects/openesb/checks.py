@@ -32,6 +32,8 @@ def lacking(view: ProcessView) -> Iterator[Breach]:
             found.append(f"<{kind(element)}>")
         if kind(element) == "variable" and children(element, "from"):
             found.append(f"the initial value of {label(element)}")
+        if kind(element) in ("from", "to") and children(element, "query"):  # FromXmlParser, ToXmlParser
+            found.append(f"a <query> in a <{kind(element)}>")
         if kind(element) == "rethrow" and kind(next(element.iterancestors(*_AROUND_RETHROW), element)) == "scope":
             found.append("a <rethrow> in a scope within a fault handler")
         for what in found:

@@ -12,6 +12,7 @@ from tassa.bpel.model.declarations import (
     LiteralSpec,
     PropertySpec,
     Source,
+    Variable,
     VariableSpec,
 )
 from tassa.bpel.model.thrown import ProcessFault, standard_fault
@@ -75,6 +76,8 @@ def _standard_source(copy: Copy, program: Program) -> Select:
             return _property(spec, copy, program)
         case VariableSpec(header=str(header)):
             return _header(spec, header, program)
+        case VariableSpec(part=str(part)) if program.behaviour.unwritten_part_selects_nothing and spec is copy.source:
+            return _nothing_if_unwritten(spec.variable, part, _variable(spec, program))
         case VariableSpec():
             return _variable(spec, program)
 
@@ -173,6 +176,14 @@ def _variable(spec: VariableSpec, program: Program) -> Select:
     if binding_for(variable, part, program.schemas).builtin:
         return lambda frame: [_simple(frame.slots[variable].read(part))]
     return lambda frame: [frame.slots[variable].read(part)]
+
+
+def _nothing_if_unwritten(variable: Variable, part: str, select_part: Select) -> Select:
+    def select(frame: ScopeFrame) -> list[Item]:
+        written = frame.slots[variable].parts
+        return [] if written and part not in written else select_part(frame)
+
+    return select
 
 
 def part_of(spec: VariableSpec) -> str | None:
