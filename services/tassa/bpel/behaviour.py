@@ -123,6 +123,12 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     no_exit_on_fault: bool = False
     #: An event handler's alarm that is due when its scope starts goes off only once the scope waits for something.
     late_due_alarms: bool = False
+    #: A scope never ends if an alarm's handler is still running when the scope's own activity ends in any way.
+    outlasting_alarm_hangs: bool = False
+    #: The interval of `repeatEvery` is read again, and starts, when the alarm's handler has ended.
+    repeats_after_handler: bool = False
+    #: A fault that leaves the handler of a `repeatEvery` is lost, while the scope's own activity still runs.
+    drops_repeating_alarm_fault: bool = False
     #: A `<pick>` whose alarm is already due takes that, even if one of its messages has come.
     due_alarm_wins: bool = False
     #: A parallel `<forEach>` runs its branches one after the other.

@@ -104,6 +104,10 @@ class InstanceWait(Struct, frozen=True):
     is_intended: bool = False
 
 
+#: The `what` of a scope that hangs. See `EngineBehaviour.outlasting_alarm_hangs`.
+OUTLASTED_SCOPE = "its end, which never comes on ODE once an alarm's handler has outlasted the scope's activity"
+
+
 class VariableValue(Struct, frozen=True):
     """The last written value. A variable that is not a message has one part, named "", even for a simple value."""
 

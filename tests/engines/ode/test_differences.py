@@ -37,6 +37,7 @@ from tests.engines.workbench import (
     sequence,
     show,
     throw,
+    wait,
 )
 from tests.runner.stories import loaded
 
@@ -63,7 +64,21 @@ def when(condition):
     return f"<if><condition>{condition}</condition>{note('yes')}<else>{note('no')}</else></if>"
 
 
+def alarmed(time, handler, body):
+    return f"<scope><eventHandlers><onAlarm>{time}<scope>{handler}</scope></onAlarm></eventHandlers>{body}</scope>"
+
+
+EVERY_TWO_SECONDS = "<repeatEvery>'PT2S'</repeatEvery>"
 QUIRKS = {
+    Quirk.OUTLASTING_ALARM_HANGS: Story(
+        replying(alarmed("<for>'PT1S'</for>", sequence(wait(2), note("#")), wait(2))), "#", "never comes on ODE"
+    ),
+    Quirk.REPEATS_AFTER_HANDLER: Story(
+        replying(alarmed(EVERY_TWO_SECONDS, sequence(note("#"), wait(2)), wait(5))), "##", "#"
+    ),
+    Quirk.DROPS_REPEATING_ALARM_FAULT: Story(
+        replying(caught(alarmed(EVERY_TWO_SECONDS, sequence(note("#"), throw()), wait(3)), FAULTED)), "#fault", "#"
+    ),
     Quirk.IGNORES_ONE_WAY_FAILURE: Story(replying(caught(TELL, FAULTED)), "fault", "", f"template: cut, {CALL}"),
     Quirk.NAME_FAULT: Story(
         replying(caught(ASK.format(""), note("other"), f'<catch faultName="t:no">{note("no")}</catch>')),
@@ -318,10 +333,8 @@ AGREED = {
         "unwritten",
     ),
     "an alarm that is due when its scope starts": Story(
-        replying(
-            f"<scope><eventHandlers><onAlarm><for>'PT0S'</for><scope>{note('x')}</scope></onAlarm></eventHandlers>"
-            "<empty/></scope>"
-        ),
+        # The scope's activity is long enough for the handler to end first, and waits for nothing.
+        replying(alarmed("<for>'PT0S'</for>", note("x"), sequence(*["<empty/>"] * 40))),
         "x",
     ),
     "a boolean's value under XPath 2.0": Story(

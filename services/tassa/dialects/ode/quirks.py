@@ -37,6 +37,10 @@ class Quirk(enum.Enum):
     # XPath20ExpressionRuntime, JaxpVariableResolver
     TYPED_XPATH_2 = "ODE keeps to the types of XPath 2.0"
     TEXT_COMPARISON = "ODE compares two nodes as text under XPath 2.0"
+    # These three are in EH_ALARM.ACTIVE.
+    OUTLASTING_ALARM_HANGS = "ODE never ends a scope whose alarm's handler outlasts its activity"
+    REPEATS_AFTER_HANDLER = "ODE repeats an alarm only after its handler has ended"
+    DROPS_REPEATING_ALARM_FAULT = "ODE drops the fault of a repeating alarm's handler"
 
 
 def following(quirks: frozenset[Quirk]) -> Callable[[EngineBehaviour], EngineBehaviour]:

@@ -16,7 +16,7 @@ from tassa.engines.ode.instrument import Marker, MarkerKind
 from tassa.engines.ode.management import ActivityInfo, FaultInfo, InstanceInfo, Management
 from tassa.engines.ode.packaging import PackedProcess
 from tassa.engines.ode.pending_messages import NO_ADDRESS, Invocation, content_of
-from tassa.engines.protocol import InstanceWait, Needs, Peer
+from tassa.engines.protocol import OUTLASTED_SCOPE, InstanceWait, Needs, Peer
 from tassa.engines.recovery import called, failure_in
 from tassa.events import trace
 from tassa.events.trace import ActivityRef, Emit, FaultThrown, State
@@ -92,7 +92,7 @@ class OdeInstance:
         if self.state != "waiting":
             return False
         answered = (each for each in self.invocations.values() if each.running and each.outcome and not each.parked)
-        blocked = any(isinstance(each, _BLOCKING) for each in self._innermost())
+        blocked = any(isinstance(each, _BLOCKING) for each in self._innermost()) or self._hung_scopes()
         return not blocked or any(not self._retries_later(each) for each in answered)
 
     @property
@@ -112,6 +112,7 @@ class OdeInstance:
         return content_of(Message(values[0].parts)) if values else None
 
     def waits(self) -> Iterator[InstanceWait]:
+        yield from (InstanceWait(each.ref, OUTLASTED_SCOPE) for each in self._hung_scopes())
         for activity in self._listening():
             wanted = [f"the message {each.link.name}.{each.operation.name}" for each in received_by(activity)]
             needs: Needs = "message" if isinstance(activity, model.Receive | model.Pick) else "branch"
@@ -139,7 +140,20 @@ class OdeInstance:
         if self.state != "waiting":
             return []
         scopes = [each for each in self._running if isinstance(each, model.Scope)]
-        return [self.packed.process.scope, *dict.fromkeys([*scopes, *self._innermost()])]
+        found, hung = dict.fromkeys([self.packed.process.scope, *scopes, *self._innermost()]), self._hung_scopes()
+        return [each for each in found if each not in hung]
+
+    def _hung_scopes(self) -> list[model.Scope]:
+        """The scopes that have not ended, though their activity and an alarm's handler have, and nothing else runs."""
+        if self.state != "waiting":
+            return []
+        running, begun = set(self._running), {*self._unfinished, *self._ran}
+        return [
+            scope
+            for scope in dict.fromkeys([self.packed.process.scope, *self._unfinished])
+            if isinstance(scope, model.Scope) and running.isdisjoint(scope.children)
+            if scope.body in begun and any(each.body in begun for each in scope.alarms)
+        ]
 
     def _failure(self, invocation: Invocation) -> str | None:
         outcome, operation = invocation.outcome, invocation.activity.request.operation

@@ -7,6 +7,8 @@ import re
 from collections.abc import Sequence
 
 from tassa.bpel.model import activities as model
+from tassa.dialects.ode.quirks import Quirk
+from tassa.engines.protocol import OUTLASTED_SCOPE
 from tassa.events.results import CaseResult
 from tassa.events.trace import ActivityCompleted, ActivityRef, ActivityStarted, FaultThrown, MessageExchanged
 from tassa.runner.compare.ode_deviations import Evidence
@@ -26,6 +28,8 @@ def race_in(differences: Sequence[Evidence]) -> str | None:
     """The race that explains a case's differences, which are given with the earliest first."""
     if differences and _own_time(differences[0]):  # the others come from ODE's case having ended there
         return OWN_TIME
+    if differences and _hangs_after_an_alarm(differences[0]):
+        return Quirk.OUTLASTING_ALARM_HANGS.value
     return RUNS_ON if differences and all(map(_runs_on_after_a_fault, differences)) else None
 
 
@@ -43,6 +47,11 @@ def _own_time(evidence: Evidence) -> bool:
     # ODE's case ended before a timer that had just gone off on the embedded engine.
     *before, fired = (each.at for each in embedded.trace[: parting.position + 1] if isinstance(each, ActivityCompleted))
     return fired > max(before, default=0) and 0 <= ode.steps[-1].until - fired <= _LAG
+
+
+def _hangs_after_an_alarm(evidence: Evidence) -> bool:
+    """Whether both did the same until ODE's scope hung. Even a quick handler races with its scope there."""
+    return evidence.parting.in_order and evidence.parting.ode == "none" and OUTLASTED_SCOPE in evidence.ode.reason
 
 
 def _runs_on_after_a_fault(evidence: Evidence) -> bool:

@@ -4,16 +4,16 @@ import functools
 from collections.abc import Callable
 from typing import TypeAlias
 
-from tassa.bpel.model.activities import OnAlarm, OnMessage, Scope
-from tassa.bpel.model.thrown import standard_fault
-from tassa.engines.embedded.activities.basic import compile_delay, compile_seconds
+from tassa.bpel.model.activities import OnMessage, Scope
+from tassa.bpel.model.thrown import ProcessFault
+from tassa.engines.embedded.activities.alarm_handlers import CompiledAlarm, ScopeAlarm
 from tassa.engines.embedded.activities.inbound import accept, describe
 from tassa.engines.embedded.runtime.frames import ScopeFrame, Step
 from tassa.engines.embedded.runtime.instance import Delivery, EmbeddedInstance
 from tassa.engines.embedded.runtime.program import Program
 from tassa.engines.embedded.runtime.routing import InboundRoute
-from tassa.engines.embedded.runtime.tasks import Run, TaskGroup
-from tassa.engines.protocol import InstanceWait
+from tassa.engines.embedded.runtime.tasks import Run, TaskGroup, Terminated
+from tassa.engines.protocol import OUTLASTED_SCOPE, InstanceWait
 
 #: Waits for events until it is terminated, and starts each one's handler in the group.
 Listen: TypeAlias = Callable[[ScopeFrame, TaskGroup], Run]
@@ -23,7 +23,7 @@ CompileScope: TypeAlias = Callable[[Scope, Program], tuple[Callable[[ScopeFrame]
 
 def with_event_handlers(scope: Scope, body: Step, program: Program, compile_scope: CompileScope) -> Step:
     on_events = [_on_event(handler, program, compile_scope) for handler in scope.events]
-    on_alarms = [_on_alarm(handler, program) for handler in scope.alarms]
+    on_alarms = [CompiledAlarm(handler, program) for handler in scope.alarms]
 
     def listen(listener: Callable[[], Run], instance: EmbeddedInstance) -> Run:
         if instance.first:
@@ -33,13 +33,12 @@ def with_event_handlers(scope: Scope, body: Step, program: Program, compile_scop
     def step(frame: ScopeFrame) -> Run:
         instance, group = frame.instance, TaskGroup(frame.instance.loop)
         events: list[Callable[[], Run]] = [functools.partial(each, frame, group) for each in on_events]
-        # An alarm is set once, by whichever task comes to it first.
-        alarms: list[Callable[[], Run]] = [functools.cache(functools.partial(each, frame, group)) for each in on_alarms]
-        listening = [group.spawn(listen(each, instance)) for each in events + alarms]
+        alarms = [ScopeAlarm(each, frame, group) for each in on_alarms]
+        listening = [group.spawn(listen(each, instance)) for each in events + [each.listen for each in alarms]]
 
         def set_alarms() -> None:
             for each in () if instance.first else alarms:
-                each()
+                each.set()
 
         def main() -> Run:
             set_alarms()
@@ -47,9 +46,18 @@ def with_event_handlers(scope: Scope, body: Step, program: Program, compile_scop
             set_alarms()  # a scope that takes the first message may end without ever giving another task a turn
             for task in listening:
                 task.terminate()
+            for each in alarms:
+                each.is_disabled = True
 
         group.spawn(main())
-        return group.join()
+        try:
+            yield from group.join()
+        except (ProcessFault, Terminated):
+            if not any(each.hangs_scope for each in alarms):
+                raise
+        if any(each.hangs_scope for each in alarms):
+            instance.loop.current.shields += 1  # not even a fault in a parallel branch ends the scope now
+            yield from instance.loop.wait_among([], InstanceWait(scope.ref, OUTLASTED_SCOPE))
 
     return step
 
@@ -74,28 +82,3 @@ def _on_event(handler: OnMessage, program: Program, compile_scope: CompileScope)
         yield
 
     return listen
-
-
-def _on_alarm(handler: OnAlarm, program: Program) -> Listen:
-    body, delay = program.step(handler.body), compile_delay(handler.alarm, program)
-    every = compile_seconds(handler.alarm.every, program) if handler.alarm.every else None
-
-    def set_alarm(frame: ScopeFrame, group: TaskGroup) -> Run:
-        """Reads the time. An alarm that is already due goes off now, however soon its scope ends."""
-        seconds, interval = delay(frame), every(frame) if every else None
-        if interval is not None and interval <= 0:
-            raise standard_fault("invalidExpressionValue", "<repeatEvery> must be longer than zero")
-        if seconds > 0 or program.behaviour.late_due_alarms:
-            return go_off(frame, group, seconds, interval)
-        group.spawn(body(frame))
-        return go_off(frame, group, interval, interval)
-
-    def go_off(frame: ScopeFrame, group: TaskGroup, seconds: float | None, interval: float | None) -> Run:
-        while seconds is not None:
-            yield from frame.instance.loop.sleep(
-                seconds, InstanceWait(handler.body.ref, f"its alarm after {seconds:g}s")
-            )
-            group.spawn(body(frame))
-            seconds = interval
-
-    return set_alarm
