@@ -23,9 +23,10 @@ def warned(bpel, **options):
         (BY_ELEMENT, ODE_WSDL, "ode-refuses", "give 'e' a messageType"),
         (replying(ORDER, when("$order [t:id = 2]")), ODE_WSDL, "ode-ignores", "write $order/self::*[…]"),
         (replying(attributes='exitOnStandardFault="yes"'), ODE_WSDL, "ode-ignores", "exitOnStandardFault"),
+        (replying('<scope isolated="yes"><empty/></scope>'), ODE_WSDL, "ode-ignores", "isolated"),
         (replying(assign("ode:delete($in.p)", "$log"), attributes=ODE), ODE_WSDL, "ode-deviates", "only in XPath 2.0"),
     ],
-    ids=["alias", "typed fault", "element variable", "predicate", "exit", "function"],
+    ids=["alias", "typed fault", "element variable", "predicate", "exit", "isolated", "function"],
 )
 def test_the_warning_says_what_ode_does(bpel, wsdl, rule, words):
     [(found, message)] = warned(bpel, wsdl=wsdl, dialect="ode")

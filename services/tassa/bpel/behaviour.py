@@ -129,6 +129,20 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     repeats_after_handler: bool = False
     #: A fault that leaves the handler of a `repeatEvery` is lost, while the scope's own activity still runs.
     drops_repeating_alarm_fault: bool = False
+    #: A fault that leaves a compensation handler is lost, and the other scopes are still compensated.
+    drops_compensation_fault: bool = False
+    #: A scope that has catches, none of which takes the fault, leaves its inner scopes to the scope around it.
+    catches_replace_default_handler: bool = False
+    #: A termination handler has nothing to compensate, so the scopes within a terminated one are never compensated.
+    termination_compensates_nothing: bool = False
+    #: When a fault cuts the body of a `<while>` short, the scopes of its earlier rounds can no longer be compensated.
+    while_forgets_earlier_rounds: bool = False
+    #: A `<forEach>` throws `invalidBranchCondition` also if its completion condition asks for all of its branches.
+    refuses_all_branches: bool = False
+    #: `isolated="yes"` is ignored.
+    no_isolation: bool = False
+    #: An activity that is terminated gives its links their status as if it had completed.
+    terminated_activity_sets_links: bool = False
     #: A `<pick>` whose alarm is already due takes that, even if one of its messages has come.
     due_alarm_wins: bool = False
     #: A parallel `<forEach>` runs its branches one after the other.

@@ -6,7 +6,8 @@ from tassa.dialects.ode.quirks import Quirk
 from tassa.engines.embedded.engine import EmbeddedEngine
 from tassa.engines.ode.engine import OdeEngine
 from tassa.engines.protocol import OUTLASTED_SCOPE
-from tests.engines.ode.test_differences import EVERY_TWO_SECONDS, FAULTED, Story, alarmed, compared, shows
+from tests.engines.ode.quirk_stories import EVERY_TWO_SECONDS
+from tests.engines.ode.stories import FAULTED, Story, alarmed, compared, shows
 from tests.engines.ode.test_races import beside
 from tests.engines.workbench import assign, caught, note, outcomes, replying, sequence, throw, wait
 

@@ -1,183 +1,44 @@
 """Each row of the table in docs/ode.md: what the standard says, what ODE does, and that a comparison names it."""
 
-import contextlib
 import json
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 
-from tassa.adapters.direct import DirectTransport
 from tassa.dialects.ode.quirks import Quirk, following
 from tassa.engines.embedded.engine import EmbeddedEngine
 from tassa.engines.ode.engine import OdeEngine
-from tassa.runner.compare.both_engines import run_on_both
 from tassa.runner.compare.ode_deviations import BREAKDOWNS, DEVIATIONS, ENDLESS
 from tassa.runner.compare.ode_races import OWN_TIME, RUNS_ON
-from tassa.runner.plan.planning import Selection, plan
-from tassa.runner.runner import Runner
-from tassa.xml.parser import parse_message
+from tests.engines.ode.quirk_stories import QUIRKS, ROUND, UNDO
+from tests.engines.ode.stories import (
+    CALL,
+    FAULTED,
+    MY_ENDPOINT,
+    Story,
+    alarmed,
+    compared,
+    project_of,
+    runner_on,
+    shows,
+    when,
+)
 from tests.engines.workbench import (
     ASK,
-    BEGIN,
     ODE_WSDL,
-    START,
     TELL,
     WSDL,
     XPATH_2,
     assign,
     caught,
-    copy,
     correlations,
-    literal,
     note,
-    process,
     reply,
     replying,
     sequence,
     show,
     throw,
-    wait,
 )
-from tests.runner.stories import loaded
-
-CALL = "steps: [{call: P.run, with: '1'}]"
-ORDER = assign(literal('<t:order state="new"><t:id>9</t:id><t:total>10</t:total></t:order>'), "$order")
-MY_ENDPOINT = '<from partnerLink="client" endpointReference="myRole"/>'
-FAULTED = note("fault")
-
-
-class Story(NamedTuple):
-    bpel: str
-    standard: str = ""
-    ode: str = ""
-    keys: str = CALL
-    dialect: str = "standard"
-    files: tuple = ()
-
-
-def typed(name, kind, initial=""):
-    return f'<variable name="{name}" type="xsd:{kind}">{initial}</variable>'
-
-
-def when(condition):
-    return f"<if><condition>{condition}</condition>{note('yes')}<else>{note('no')}</else></if>"
-
-
-def alarmed(time, handler, body):
-    return f"<scope><eventHandlers><onAlarm>{time}<scope>{handler}</scope></onAlarm></eventHandlers>{body}</scope>"
-
-
-EVERY_TWO_SECONDS = "<repeatEvery>'PT2S'</repeatEvery>"
-QUIRKS = {
-    Quirk.OUTLASTING_ALARM_HANGS: Story(
-        replying(alarmed("<for>'PT1S'</for>", sequence(wait(2), note("#")), wait(2))), "#", "never comes on ODE"
-    ),
-    Quirk.REPEATS_AFTER_HANDLER: Story(
-        replying(alarmed(EVERY_TWO_SECONDS, sequence(note("#"), wait(2)), wait(5))), "##", "#"
-    ),
-    Quirk.DROPS_REPEATING_ALARM_FAULT: Story(
-        replying(caught(alarmed(EVERY_TWO_SECONDS, sequence(note("#"), throw()), wait(3)), FAULTED)), "#fault", "#"
-    ),
-    Quirk.IGNORES_ONE_WAY_FAILURE: Story(replying(caught(TELL, FAULTED)), "fault", "", f"template: cut, {CALL}"),
-    Quirk.NAME_FAULT: Story(
-        replying(caught(ASK.format(""), note("other"), f'<catch faultName="t:no">{note("no")}</catch>')),
-        "other",
-        "no",
-        "mocks: {supplier.ask: [{fault: {name: odd, detail: \"<problem xmlns='urn:t'>x</problem>\"}}]}, " + CALL,
-    ),
-    Quirk.NO_VALIDATION: Story(
-        replying(ORDER, assign("'x'", "$order/t:id"), caught('<validate variables="order"/>', FAULTED)), "fault", ""
-    ),
-    Quirk.NO_INITIAL_VALUES: Story(
-        replying(caught(show("$v"), FAULTED), variables=typed("v", "string", "<from>'set'</from>")), "set", "fault"
-    ),
-    Quirk.NO_EXIT_ON_FAULT: Story(
-        replying(caught(show("$answer.p"), FAULTED), attributes='exitOnStandardFault="yes"'), "exited", "fault"
-    ),
-    Quirk.NO_MISSING_REPLY: Story(process(sequence(START.format(""), BEGIN)), "missingReply", "no reply can ever"),
-    Quirk.NO_CORRELATION_CHECK: Story(
-        replying(
-            assign("'2'", "$out.p"),
-            caught(
-                f'<reply partnerLink="client" operation="run" variable="out">{correlations(a="no")}</reply>',
-                reply(value="'fault'"),
-            ),
-            "<exit/>",
-            start=correlations(a="yes"),
-        ),
-        "fault",
-        "2",
-    ),
-    Quirk.NO_CREATED_PATHS: Story(
-        replying(caught(assign("1", "$order/t:id"), FAULTED)), "", "fault", dialect="openesb"
-    ),
-    Quirk.IGNORES_MISSING_TARGET: Story(
-        replying(
-            ORDER, caught(assign("1", "$order/t:item", 'ignoreMissingFromData="yes"'), FAULTED), attributes=XPATH_2
-        ),
-        "fault",
-    ),
-    Quirk.FAILED_SOURCE_IS_SELECTION_FAILURE: Story(
-        replying(
-            caught(
-                assign("xsd:date($in.p)", "$log"),
-                FAULTED,
-                f'<catch faultName="bpel:selectionFailure">{note("none")}</catch>',
-            ),
-            attributes=XPATH_2,
-        ),
-        "fault",
-        "none",
-    ),
-    Quirk.PARTIAL_ASSIGN: Story(
-        replying(caught(f"<assign>{copy('1', '$log')}{copy('$in.p/t:none', '$n')}</assign>", "<empty/>")), "", "1"
-    ),
-    Quirk.EMPTY_PARTS: Story(
-        replying(
-            assign("1", "$pair.b"),
-            caught(show("$pair.a"), FAULTED),
-            variables='<variable name="pair" messageType="t:Pair"/>',
-        ),
-        "fault",
-        "",
-    ),
-    Quirk.KEPT_ATTRIBUTES: Story(
-        replying(ORDER, assign(literal("<t:order><t:id>1</t:id></t:order>"), "$order"), show("$order/@state")),
-        "",
-        "new",
-    ),
-    Quirk.EMPTY_HEADER: Story(
-        replying(caught(assign('<from variable="in" header="h"/>', "$log"), FAULTED)), "fault", ""
-    ),
-    Quirk.BARE_ADDRESS: Story(replying(assign(MY_ENDPOINT, "$next.p"), show("count($next.p/*)")), "1", "0"),
-    Quirk.READ_ENDPOINT: Story(
-        replying(
-            assign("'http://127.0.0.1:9/x'", "$next.p"),
-            assign("$next.p", '<to partnerLink="supplier"/>'),
-            ASK.format(""),
-        ),
-        "",
-        "supplier.ask failed",
-        f"mocks: {{supplier.ask: [{{reply: x}}]}}, {CALL}",
-    ),
-    Quirk.NO_VARIABLE_PREDICATES: Story(replying(ORDER, when("$order[t:id = 2]")), "no", "yes"),
-    Quirk.JAVA_VALUES: Story(
-        replying(
-            assign("1 div 8000", "$log"),
-            assign("'1'", "$b"),
-            assign("'1.50'", "$d"),
-            show("' ', $b, ' ', $d"),
-            variables=typed("b", "boolean") + typed("d", "decimal"),
-        ),
-        "0.000125 true 1.50",
-        "1.25E-4 false 1.5",
-    ),
-    Quirk.TYPED_XPATH_2: Story(replying(show("0.1 + 0.2"), attributes=XPATH_2), "0.30000000000000004", "0.3"),
-    Quirk.TEXT_COMPARISON: Story(
-        replying(ORDER, when("$order/t:id &lt; $order/t:total"), attributes=XPATH_2), "yes", "no"
-    ),
-}
 
 REFERENCE = '<variable name="r" element="a:EndpointReference" xmlns:a="http://www.w3.org/2005/08/addressing"/>'
 ADDRESSING = '<schema xmlns="http://www.w3.org/2001/XMLSchema" targetNamespace="http://www.w3.org/2005/08/addressing"><element name="EndpointReference"/></schema>'
@@ -239,39 +100,6 @@ OTHERS = {
 }
 
 
-def project_of(story):
-    templates = "templates: {cut: {steps: [{inject: tell, interrupt: true}]}}\n" if "template" in story.keys else ""
-    yaml = f"dialect: {story.dialect}\n{templates}tests: {{T: {{{story.keys}}}}}"
-    return loaded(yaml, story.bpel, {"t.wsdl": ODE_WSDL, **dict(story.files)})
-
-
-@contextlib.contextmanager
-def runner_on(project, engine):
-    with (
-        contextlib.closing(DirectTransport()) as transport,
-        contextlib.closing(engine),
-        Runner(project, engine, transport) as runner,
-    ):
-        yield runner
-
-
-def shows(story, engine, expected):
-    project = project_of(story)
-    with runner_on(project, engine) as runner:
-        result = runner.run_test(project.tests["T"])
-    if result.verdict == "pass":
-        assert (parse_message(result.response).text or "") == expected
-    else:
-        assert expected and expected in result.reason
-
-
-def compared(story, engine):
-    project = project_of(story)
-    with runner_on(project, EmbeddedEngine()) as first, runner_on(project, engine) as second:
-        [result] = run_on_both(first, second, plan(project, Selection()).batches[0])
-    return result
-
-
 each_quirk = pytest.mark.parametrize("quirk", Quirk, ids=lambda quirk: quirk.name)
 
 
@@ -309,6 +137,11 @@ def test_ode_has_the_deviation(name, ode_url, request):
 
 
 AGREED = {
+    "the rounds of a while that completes are compensated": Story(
+        replying(caught(sequence(f"<while><condition>$n &lt; 1</condition>{ROUND}</while>", throw()), UNDO)),
+        "#",
+        dialect="ode",
+    ),
     "the order of strings under XPath 2.0": Story(
         replying(note("b"), when("$log >= 'a'"), attributes=XPATH_2), "byes", dialect="ode"
     ),

@@ -7,7 +7,8 @@ import pytest
 from tassa.engines.embedded.engine import EmbeddedEngine
 from tassa.engines.ode.engine import OdeEngine
 from tassa.xml.parser import parse_message
-from tests.engines.ode.test_differences import ODE_PREFIX, Story, project_of, runner_on
+from tests.engines.ode.stories import Story, project_of, runner_on
+from tests.engines.ode.test_differences import ODE_PREFIX
 from tests.engines.workbench import XPATH_2, assign, caught, literal, note, replying, show
 
 ORDER = '<t:order state="new"><t:id k="v"> 7 </t:id><t:item>a<t:b>b</t:b>c<t:d>d</t:d></t:item>x<t:item>e f</t:item><t:total/></t:order>'

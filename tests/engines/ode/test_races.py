@@ -12,7 +12,8 @@ from tassa.runner.compare.both_engines import run_on_both
 from tassa.runner.compare.ode_deviations import ENDLESS
 from tassa.runner.compare.ode_races import OWN_TIME, RUNS_ON
 from tassa.runner.plan.planning import plan
-from tests.engines.ode.test_differences import OTHERS, Story, project_of, runner_on
+from tests.engines.ode.stories import Story, project_of, runner_on
+from tests.engines.ode.test_differences import OTHERS
 from tests.engines.workbench import (
     ASK,
     BEGIN,

@@ -7,7 +7,7 @@ import pytest
 from tassa.engines.embedded.engine import EmbeddedEngine
 from tassa.engines.ode.engine import OdeEngine
 from tassa.xml.parser import parse_message
-from tests.engines.ode.test_differences import Story, project_of, runner_on, when
+from tests.engines.ode.stories import Story, project_of, runner_on, when
 from tests.engines.workbench import XPATH_2, assign, caught, literal, note, replying, sequence, show
 
 FAULT = "fault"

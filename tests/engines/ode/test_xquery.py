@@ -6,7 +6,7 @@ from tassa.engines.embedded.engine import EmbeddedEngine
 from tassa.engines.ode.engine import OdeEngine
 from tassa.errors import ToolError
 from tests.bpel.check.bench import problems
-from tests.engines.ode.test_differences import ORDER, Story, shows, typed
+from tests.engines.ode.stories import ORDER, Story, shows, typed
 from tests.engines.workbench import assign, caught, note, replying, run, show
 
 XQUERY = 'expressionLanguage="urn:oasis:names:tc:wsbpel:2.0:sublang:xquery1.0"'

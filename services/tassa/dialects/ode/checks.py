@@ -16,7 +16,7 @@ from tassa.dialects.ode.namespaces import ODE
 from tassa.xml.nodes import local_name, prefixes_at
 from tassa.xml.parser import Element
 
-_IGNORED_SETTINGS = ("validate", "exitOnStandardFault")
+_IGNORED_SETTINGS = ("validate", "exitOnStandardFault", "isolated")
 
 
 def refused(view: ProcessView) -> Iterator[Breach]:

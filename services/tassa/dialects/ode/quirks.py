@@ -41,6 +41,20 @@ class Quirk(enum.Enum):
     OUTLASTING_ALARM_HANGS = "ODE never ends a scope whose alarm's handler outlasts its activity"
     REPEATS_AFTER_HANDLER = "ODE repeats an alarm only after its handler has ended"
     DROPS_REPEATING_ALARM_FAULT = "ODE drops the fault of a repeating alarm's handler"
+    # COMPENSATIONHANDLER_
+    DROPS_COMPENSATION_FAULT = "ODE drops the fault of a compensation handler"
+    # BpelCompiler.compile(FaultHandler), SCOPE.ACTIVE
+    CATCHES_REPLACE_DEFAULT_HANDLER = "ODE does not compensate in a scope whose catches miss the fault"
+    # SCOPE.ACTIVE
+    TERMINATION_COMPENSATES_NOTHING = "ODE does not compensate in a terminated scope"
+    # WHILE.WAITER
+    WHILE_FORGETS_EARLIER_ROUNDS = "ODE does not compensate the earlier rounds of a <while> that faults"
+    # FOREACH.run
+    REFUSES_ALL_BRANCHES = "ODE refuses a completion condition that asks for every branch"
+    # SCOPEACT takes no lock, and the compiler does not read the attribute.
+    NO_ISOLATION = "ODE does not isolate a scope"
+    # ACTIVITYGUARD.TCONDINTERCEPT, to which a terminated activity reports that it has completed
+    TERMINATED_ACTIVITY_SETS_LINKS = "ODE follows the links of a terminated activity"
 
 
 def following(quirks: frozenset[Quirk]) -> Callable[[EngineBehaviour], EngineBehaviour]:

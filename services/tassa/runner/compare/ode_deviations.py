@@ -139,7 +139,7 @@ def _completion_condition(evidence: Evidence) -> bool:
     for loop in (each for process in evidence.composition.processes.values() for each in process.scope.walk()):
         if isinstance(loop, model.ForEach) and loop.branches and (loop.parallel or loop.successful_only):
             inside = {each.ref for each in loop.walk()}
-            ours, theirs = (_steps(each, inside) for each in (evidence.embedded, evidence.ode))
+            ours, theirs = (Counter(_steps(each, inside)) for each in (evidence.embedded, evidence.ode))
             if loop.ref in begun and ours != theirs:
                 return True
     return False
@@ -151,12 +151,13 @@ def _compensation_order(evidence: Evidence) -> bool:
     handlers = (each.compensation for each in activities if isinstance(each, model.Scope | model.Invoke))
     inside = {each.ref for handler in handlers if handler for each in handler.walk() if each.ref}
     ours, theirs = (_steps(each, inside) for each in (evidence.embedded, evidence.ode))
-    return evidence.parting.activity in inside and evidence.parting.in_order and ours == theirs
+    is_reordered = ours != theirs and Counter(ours) == Counter(theirs)
+    return evidence.parting.activity in inside and evidence.parting.in_order and is_reordered
 
 
-def _steps(result: CaseResult, among: Container[object]) -> Counter[object]:
+def _steps(result: CaseResult, among: Container[object]) -> list[object]:
     steps = (each for each in result.trace if isinstance(each, ActivityStarted | ActivityCompleted))
-    return Counter((type(each), each.activity) for each in steps if each.activity in among)
+    return [(type(each), each.activity) for each in steps if each.activity in among]
 
 
 DEVIATIONS = (

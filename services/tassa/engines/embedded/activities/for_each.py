@@ -61,6 +61,8 @@ def compile_for_each(activity: ForEach, program: Program) -> Perform:
                 return
             values = values if count else values[:1]
             count = count or None
+        if count and count == len(values) and program.behaviour.refuses_all_branches:
+            raise standard_fault("invalidBranchCondition", f"all {count} branches are to complete, which ODE refuses")
         progress = _BranchCount(len(values), count)
         if progress.met:
             return

@@ -1,5 +1,6 @@
 """Links, join conditions and dead-path elimination (WS-BPEL 2.0 §11.6)."""
 
+import contextlib
 from collections.abc import Iterable
 
 from tassa.bpel.model.activities import Activity
@@ -8,7 +9,7 @@ from tassa.bpel.model.thrown import ProcessFault, standard_fault
 from tassa.engines.embedded.runtime.activity_wrapper import take_branch
 from tassa.engines.embedded.runtime.frames import LinkSlot, ScopeFrame, Step
 from tassa.engines.embedded.runtime.program import Program
-from tassa.engines.embedded.runtime.tasks import Run, resume_all
+from tassa.engines.embedded.runtime.tasks import Run, Terminated, resume_all
 from tassa.engines.embedded.xpath.expressions import compile_condition, compile_join
 from tassa.engines.protocol import InstanceWait
 from tassa.events.trace import ActivityRef, ActivitySkipped
@@ -23,6 +24,12 @@ def with_links(activity: Activity, inner: Step, program: Program) -> Step:
         (each, compile_condition(each.condition, program) if each.condition else None) for each in activity.sources
     ]
 
+    def set_sources(frame: ScopeFrame) -> None:
+        for source, condition in sources:
+            status = condition(frame) if condition else True
+            take_branch(frame, source.branches[not status])
+            _set(frame, source.link, status)
+
     def step(frame: ScopeFrame) -> Run:
         instance = frame.instance
         try:
@@ -35,11 +42,14 @@ def with_links(activity: Activity, inner: Step, program: Program) -> Step:
                         instance.emit(ActivitySkipped(instance.scheduler.now, instance.id, ref))
                     eliminate(frame, leaving)
                     return
-            yield from inner(frame)
-            for source, condition in sources:
-                status = condition(frame) if condition else True
-                take_branch(frame, source.branches[not status])
-                _set(frame, source.link, status)
+            try:
+                yield from inner(frame)
+            except Terminated:
+                if program.behaviour.terminated_activity_sets_links:
+                    with contextlib.suppress(ProcessFault):  # the fault that terminated it came first
+                        set_sources(frame)
+                raise
+            set_sources(frame)
         except ProcessFault as fault:
             instance.report(fault, ref, frame)
             raise

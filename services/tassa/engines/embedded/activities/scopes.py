@@ -60,7 +60,7 @@ class CompiledScope:
         self._termination = program.step(scope.termination) if scope.termination else _compensate_all
         self._exits_on_fault = scope.exit_on_standard_fault and not program.behaviour.no_exit_on_fault
         self._leaving = program.leaving(*scope.children)
-        self._isolator = Isolator(scope, program) if scope.isolated else None
+        self._isolator = Isolator(scope, program) if scope.isolated and not program.behaviour.no_isolation else None
         #: For a caller that has put something into the frame first. It includes the scope's own events.
         self.run_entered: Step = traced(scope, self.run_in)
 
@@ -123,6 +123,8 @@ class CompiledScope:
                     raise
                 yield from self._replay(frame, replay)
         except Terminated:
+            if self._program.behaviour.termination_compensates_nothing:
+                frame.installed.clear()
             with contextlib.suppress(ProcessFault):  # a termination handler's fault goes no further (§12.6)
                 yield from _shielded(frame, self._termination(_handler_frame(frame)))
             raise
@@ -140,6 +142,8 @@ class CompiledScope:
         handler.fault = fault.with_traceback(None)
         self._eliminate_all_but(frame, catch.body if catch else None)
         if catch is None:
+            if self._scope.catches and self._program.behaviour.catches_replace_default_handler:
+                _hand_to_outer_scope(frame)
             yield from _compensate_all(handler)
             raise fault
         instance = frame.instance
@@ -172,6 +176,8 @@ class CompiledScope:
         try:
             yield from self._compensation(handler)
         except ProcessFault:
+            if self._program.behaviour.drops_compensation_fault:
+                return
             # The handler's own partial work is undone before its fault goes on (§12.4.4.3).
             yield from _compensate(handler.installed, handler)
             raise
@@ -189,6 +195,13 @@ def _add_data(fault: ProcessFault, program: Program) -> None:
     kind = program.process.runtime_message
     if kind and is_own and fault.data is None and not (fault.activity and fault.activity.kind == "throw"):
         fault.data = described(kind, fault.reason)
+
+
+def _hand_to_outer_scope(frame: ScopeFrame) -> None:
+    """Lets the scope around compensate what has completed in this one, though not by name."""
+    if frame.parent:
+        frame.parent.installed.extend(Installed(None, each.order, each.compensate) for each in frame.installed)
+    frame.installed.clear()
 
 
 def _handler_frame(frame: ScopeFrame) -> ScopeFrame:

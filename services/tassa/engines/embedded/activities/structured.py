@@ -1,11 +1,14 @@
 """Sequence, flow, if and the two conditional loops."""
 
-from tassa.bpel.model.activities import Flow, If, Loop, Sequence, While
+from collections.abc import Callable
+
+from tassa.bpel.model.activities import Flow, If, Invoke, Loop, Scope, Sequence, While
+from tassa.bpel.model.thrown import ProcessFault
 from tassa.engines.embedded.activities.links import eliminate
 from tassa.engines.embedded.runtime.activity_wrapper import take_branch
-from tassa.engines.embedded.runtime.frames import LinkSlot, Perform, ScopeFrame
+from tassa.engines.embedded.runtime.frames import LinkSlot, Perform, ScopeFrame, Step
 from tassa.engines.embedded.runtime.program import Program
-from tassa.engines.embedded.runtime.tasks import Run, TaskGroup
+from tassa.engines.embedded.runtime.tasks import Run, TaskGroup, Terminated
 from tassa.engines.embedded.xpath.expressions import compile_condition
 
 
@@ -62,6 +65,8 @@ def compile_loop(activity: Loop, program: Program) -> Perform:
     """A <while>, or a <repeatUntil>, which runs its body first and goes on while its condition is false."""
     condition, body = compile_condition(activity.condition, program), program.step(activity.body)
     is_while = isinstance(activity, While)
+    if is_while and program.behaviour.while_forgets_earlier_rounds and _has_compensation(activity):
+        return _forgetful_while(activity, condition, body)
 
     def perform(frame: ScopeFrame) -> Run:
         if not is_while:
@@ -70,5 +75,30 @@ def compile_loop(activity: Loop, program: Program) -> Perform:
             take_branch(frame, activity.again)
             yield from body(frame)
         take_branch(frame, activity.done)
+
+    return perform
+
+
+def _has_compensation(loop: Loop) -> bool:
+    return any(isinstance(each, Scope | Invoke) and each.compensation for each in loop.walk())
+
+
+def _forgetful_while(loop: Loop, condition: Callable[[ScopeFrame], bool], body: Step) -> Perform:
+    """A <while> that, if its body faults or is terminated, keeps only that round's scopes for compensation."""
+
+    def perform(outer: ScopeFrame) -> Run:
+        frame = ScopeFrame(outer.instance, outer)
+        try:
+            while condition(frame):
+                take_branch(frame, loop.again)
+                earlier = len(frame.installed)
+                try:
+                    yield from body(frame)
+                except (ProcessFault, Terminated):
+                    del frame.installed[:earlier]
+                    raise
+            take_branch(frame, loop.done)
+        finally:
+            outer.installed.extend(frame.installed)
 
     return perform
