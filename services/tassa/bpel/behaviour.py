@@ -143,6 +143,8 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     no_isolation: bool = False
     #: An activity that is terminated gives its links their status as if it had completed.
     terminated_activity_sets_links: bool = False
+    #: A link that leaves the activity at which a `<sequence>` ends turns false, unless its target starts at once.
+    sequence_loses_links: bool = False
     #: A `<pick>` whose alarm is already due takes that, even if one of its messages has come.
     due_alarm_wins: bool = False
     #: A parallel `<forEach>` runs its branches one after the other.

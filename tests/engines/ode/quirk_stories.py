@@ -1,5 +1,7 @@
 """A story for each departure of ODE's that the embedded engine can follow."""
 
+import re
+
 from tassa.dialects.ode.quirks import Quirk
 from tests.engines.ode.stories import CALL, FAULTED, MY_ENDPOINT, ORDER, Story, alarmed, typed, when
 from tests.engines.workbench import (
@@ -36,6 +38,23 @@ def counted(branches):
 
 def isolated(*body):
     return f'<scope isolated="yes">{sequence(*body)}</scope>'
+
+
+def source(link):
+    return f'<empty><sources><source linkName="{link}"/></sources></empty>'
+
+
+def target(*links):
+    """Notes `#` if all the links are true."""
+    join = f"<joinCondition>{' and '.join(f'${each}' for each in links)}</joinCondition>"
+    listed = "".join(f'<target linkName="{each}"/>' for each in links)
+    return note("#", f"<targets>{join}{listed}</targets>")
+
+
+def linked(*branches, suppress="yes"):
+    body = "".join(branches)
+    links = "".join(f'<link name="{each}"/>' for each in re.findall(r'<source linkName="(\w+)"', body))
+    return replying(f'<flow suppressJoinFailure="{suppress}"><links>{links}</links>{body}</flow>')
 
 
 UNDO = "<compensate/>"
@@ -94,6 +113,9 @@ QUIRKS = {
         ),
         "",
         "#",
+    ),
+    Quirk.SEQUENCE_LOSES_LINKS: Story(
+        linked(sequence(source("a")), sequence(wait(1), source("b"), "<empty/>"), target("a", "b")), "#", ""
     ),
     Quirk.IGNORES_ONE_WAY_FAILURE: Story(replying(caught(TELL, FAULTED)), "fault", "", f"template: cut, {CALL}"),
     Quirk.NAME_FAULT: Story(

@@ -65,6 +65,11 @@ class Activity(ProcessNode, frozen=True, kw_only=True):
             yield activity
             pending.extend(reversed(activity.children))
 
+    def leaving_links(self) -> set[Link]:
+        """The links that start at or within this activity and are declared outside it."""
+        declared = {link for each in self.walk() if isinstance(each, Flow) for link in each.links}
+        return {source.link for each in self.walk() for source in each.sources} - declared
+
 
 class Interaction(ProcessNode, frozen=True):
     """One message that comes in or goes out. It lies in `variable`, or part by part in `parts`.

@@ -2,10 +2,13 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
+from operator import is_not
 
 from tassa.bpel.check.expressions import expressions_of, language_of
+from tassa.bpel.check.order import activity_around, order_of
 from tassa.bpel.check.problems import Breach, warning
-from tassa.bpel.check.process_view import MESSAGING, ProcessView, children, kind, label, reference, value
+from tassa.bpel.check.process_view import MESSAGING, ProcessView, children, kind, label, parent_of, reference, value
 from tassa.bpel.check.warnings import guards_of
 from tassa.bpel.functions.support import prefixed_calls
 from tassa.bpel.namespaces import XPATH_2, bpel
@@ -75,6 +78,20 @@ def deviations(view: ProcessView) -> Iterator[Breach]:
             yield warning("ode-deviates", invoke, f"{problem}, so it is a failure and no <catch> sees it")
 
 
+def lost_links(view: ProcessView) -> Iterator[Breach]:
+    for link, ends in order_of(view).links.items():
+        flow = activity_around(link)
+        for source in map(activity_around, ends.sources):
+            holders = itertools.takewhile(partial(is_not, flow), (source, *source.iterancestors()))
+            if (last := next((each for each in holders if _ends_a_sequence(view, each)), None)) is not None:
+                problem = f"ODE may take {label(link)} as false, since it leaves the last activity of a <sequence>"
+                yield warning("ode-deviates", last, f"{problem}; add an <empty/> after this {label(last)}")
+
+
+def _ends_a_sequence(view: ProcessView, element: Element) -> bool:
+    return kind(parent_of(element)) == "sequence" and view.bodies(parent_of(element))[-1:] == [element]
+
+
 def _typed_faults(operation: Operation) -> list[str]:
     return [local_name(name) for name, message in operation.faults.items() if any(part.type for part in message.parts)]
 
@@ -101,7 +118,7 @@ def _faults_on_failure(view: ProcessView, invoke: Element) -> bool:
 
 
 def under_ode(view: ProcessView) -> Iterator[Breach]:
-    for rule in (refused, ignored, deviations, unseen_failures) if view.dialect.name == "ode" else ():
+    for rule in (refused, ignored, deviations, lost_links, unseen_failures) if view.dialect.name == "ode" else ():
         yield from rule(view)
 
 

@@ -55,6 +55,8 @@ class Quirk(enum.Enum):
     NO_ISOLATION = "ODE does not isolate a scope"
     # ACTIVITYGUARD.TCONDINTERCEPT, to which a terminated activity reports that it has completed
     TERMINATED_ACTIVITY_SETS_LINKS = "ODE follows the links of a terminated activity"
+    # SEQUENCE.ACTIVE.completed, ACTIVITYGUARD.run, ExecutionQueueImpl.matchCommunications
+    SEQUENCE_LOSES_LINKS = "ODE may lose a link from the end of a sequence"
 
 
 def following(quirks: frozenset[Quirk]) -> Callable[[EngineBehaviour], EngineBehaviour]:

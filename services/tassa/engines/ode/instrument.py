@@ -5,6 +5,7 @@ So each activity gets a unique name, and an <empty> is added at each point that 
 """
 
 import enum
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -66,6 +67,7 @@ class _Instrumenter:
     def __init__(self, draft: Draft) -> None:
         self.marks: dict[str, Marks] = {}
         self._draft = draft
+        self._links = itertools.count()
         self._before: defaultdict[Activity, list[Marker]] = defaultdict(list)
         self._after: defaultdict[Activity, list[Marker]] = defaultdict(list)
         #: Scopes that the grammar wants directly under their parent, so that their marks go inside them.
@@ -138,37 +140,66 @@ class _Instrumenter:
                 MarkerKind.COMPLETED, activity, activity.done if isinstance(activity, model.Loop) else None, received
             ),
         )
-        before = after = ""
+        first = before = after = ""
         if links:
             before, after = self._carry_links(activity, done)
-            before, done = (
-                self._empty(*earlier) + before,
-                (Marker(MarkerKind.PASSED, activity),) if activity.targets else (),
-            )
+            first, done = self._empty(*earlier), (Marker(MarkerKind.PASSED, activity),) if activity.targets else ()
         done = (*done, *self._after[activity])
         if dropped:
             before, after = before + opening("sequence") + tag("empty", name=name), closing("sequence") + after
         if followed:
-            surround(element, before, after)
+            surround(element, first + before, after)
             return done
-        if isinstance(activity, model.Sequence) and not links:
+        if isinstance(activity, model.Sequence) and not links and not activity.children[-1].leaving_links():
             # Nothing new comes before a start activity here: ODE's event handlers race with it, and must lose.
             insert(element, self._empty(*done))
         elif done or earlier:
-            surround(element, opening("sequence") + before, after + self._empty(*done) + closing("sequence"))
+            start, end = self._in_order(first, self._empty(*done), is_left=bool(activity.leaving_links()))
+            surround(element, start + before, after + end)
         else:
             surround(element, before, after)
         return ()
 
     def _carry_links(self, activity: Activity, done: Marks) -> tuple[str, str]:
-        """Moves an activity's links to a sequence around it, so that it is marked only when it really runs."""
+        """Moves an activity's links to one around it, so that it is marked only when it really runs."""
         element = self._draft.element(activity)
         links = list(element.iterchildren(bpel("targets"), bpel("sources")))
-        before = opening("sequence", suppressJoinFailure="yes" if activity.suppress_join_failure else "no")
-        before += "".join(map(serialize, links))
+        carried = "".join(map(serialize, links))
         for moved in links:
             element.remove(moved)
-        return before, self._empty(*done) + "".join(self._probes(activity)) + closing("sequence")
+        return self._in_order(
+            "",
+            self._empty(*done) + "".join(self._probes(activity)),
+            is_left=len(activity.leaving_links()) > len(activity.sources),
+            carried=carried,
+            suppressJoinFailure="yes" if activity.suppress_join_failure else "no",
+        )
+
+    def _in_order(
+        self, first: str, last: str, *, is_left: bool, carried: str = "", **attributes: str
+    ) -> tuple[str, str]:
+        """The markup before and after an activity, which runs `first`, the activity and `last` in that order.
+
+        `carried` are the links of the whole. If links leave the activity (`is_left`), a sequence might lose them, which
+        the process itself would not do (`Quirk.SEQUENCE_LOSES_LINKS`). The order then comes from links in a flow.
+        """
+        if not is_left:
+            return opening("sequence", **attributes) + carried + first, last + closing("sequence")
+        declared = targets = sources = ""
+        if first:
+            declared, source, targets = self._new_link()
+            first = tag("sequence", source + first)
+        if last:
+            link, sources, target = self._new_link()
+            declared, last = declared + link, tag("sequence", target + last, suppressJoinFailure="yes")
+        start = opening("flow", **attributes) + carried + tag("links", declared) + first
+        return start + opening("flow") + targets + sources, closing("flow") + last + closing("flow")
+
+    def _new_link(self) -> tuple[str, str, str]:
+        """A link's declaration, and the <sources> and <targets> of its ends."""
+        name = f"tassa{next(self._links)}"
+        source, target = (tag(f"{end}s", tag(end, linkName=name)) for end in ("source", "target"))
+        return tag("link", name=name), source, target
 
     def _probes(self, activity: Activity) -> Iterator[str]:
         """Markers for the conditions of an activity's links.

@@ -5,8 +5,10 @@ They are tried last, since each fits more loosely than a run that equals ODE's.
 
 import re
 from collections.abc import Sequence
+from math import inf
 
 from tassa.bpel.model import activities as model
+from tassa.bpel.model.declarations import Link
 from tassa.dialects.ode.quirks import Quirk
 from tassa.engines.protocol import OUTLASTED_SCOPE
 from tassa.events.results import CaseResult
@@ -30,6 +32,8 @@ def race_in(differences: Sequence[Evidence]) -> str | None:
         return OWN_TIME
     if differences and _hangs_after_an_alarm(differences[0]):
         return Quirk.OUTLASTING_ALARM_HANGS.value
+    if _chance_of_a_link(differences):
+        return Quirk.SEQUENCE_LOSES_LINKS.value
     return RUNS_ON if differences and all(map(_runs_on_after_a_fault, differences)) else None
 
 
@@ -52,6 +56,34 @@ def _own_time(evidence: Evidence) -> bool:
 def _hangs_after_an_alarm(evidence: Evidence) -> bool:
     """Whether both did the same until ODE's scope hung. Even a quick handler races with its scope there."""
     return evidence.parting.in_order and evidence.parting.ode == "none" and OUTLASTED_SCOPE in evidence.ode.reason
+
+
+def _chance_of_a_link(differences: Sequence[Evidence]) -> bool:
+    """Whether both did the same until the target of a link that ODE may lose, which only one of them then ran."""
+    if not differences:
+        return False
+    embedded, ode, composition = differences[0].embedded, differences[0].ode, differences[0].composition
+    # A joinFailure cuts the other branches short, wherever they are.
+    positions = [each.parting.position for each in differences if each.parting.ode not in ("none", "not sent")]
+    activities = [each for process in composition.processes.values() for each in process.scope.walk()]
+    completed = {each.activity for each in ode.trace if isinstance(each, ActivityCompleted)}
+    followed = {source.link for each in activities if each.ref in completed for source in each.sources}
+    losable = followed & {link for each in activities if isinstance(each, model.Sequence) for link in _losable(each)}
+    for target in (each.ref for each in activities if losable.intersection(each.targets)):
+        reached = (at for at, each in enumerate(embedded.trace) if getattr(each, "activity", None) == target)
+        if _starts(embedded, target) != _starts(ode, target) and next(reached, inf) <= min(positions, default=inf):
+            return True
+    return False
+
+
+def _losable(sequence: model.Sequence) -> set[Link]:
+    """The links that leave its last activity, or one that may still fault once they are true."""
+    from_within = (child.leaving_links() - {each.link for each in child.sources} for child in sequence.children)
+    return sequence.children[-1].leaving_links().union(*from_within)
+
+
+def _starts(result: CaseResult, activity: ActivityRef | None) -> int:
+    return sum(isinstance(each, ActivityStarted) and each.activity == activity for each in result.trace)
 
 
 def _runs_on_after_a_fault(evidence: Evidence) -> bool:

@@ -99,6 +99,9 @@ class _Invoke:
             waiting = True
             task.block(self._wait, release)
             yield
+        elif instance.program.may_lose_links:
+            # Which links are lost depends on the other branches going on during a call, as they do on a server.
+            yield from instance.loop.sleep(0, self._wait)
         outcome = answers[0]
         if isinstance(outcome, Message):
             self._trace(frame, "response", outcome)

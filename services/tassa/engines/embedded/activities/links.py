@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from tassa.bpel.model.activities import Activity
 from tassa.bpel.model.declarations import Link
 from tassa.bpel.model.thrown import ProcessFault, standard_fault
+from tassa.engines.embedded.activities.lost_links import lost_among, reach_target
 from tassa.engines.embedded.runtime.activity_wrapper import take_branch
 from tassa.engines.embedded.runtime.frames import LinkSlot, ScopeFrame, Step
 from tassa.engines.embedded.runtime.program import Program
@@ -34,10 +35,13 @@ def with_links(activity: Activity, inner: Step, program: Program) -> Step:
         instance = frame.instance
         try:
             if targets:
+                if program.behaviour.sequence_loses_links:
+                    reach_target(frame, targets)
                 yield from await_links(frame, targets, ref)
                 if not join({link.name: bool(frame.link(link).status) for link in targets}):
                     if not activity.suppress_join_failure:
-                        raise standard_fault("joinFailure", "the join condition is false, and is not suppressed")
+                        reason = f"the join condition is false, and is not suppressed{lost_among(frame, targets)}"
+                        raise standard_fault("joinFailure", reason)
                     if ref:
                         instance.emit(ActivitySkipped(instance.scheduler.now, instance.id, ref))
                     eliminate(frame, leaving)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from tassa.bpel.model.activities import Flow, If, Invoke, Loop, Scope, Sequence, While
 from tassa.bpel.model.thrown import ProcessFault
 from tassa.engines.embedded.activities.links import eliminate
+from tassa.engines.embedded.activities.lost_links import sequence_that_loses_links
 from tassa.engines.embedded.runtime.activity_wrapper import take_branch
 from tassa.engines.embedded.runtime.frames import LinkSlot, Perform, ScopeFrame, Step
 from tassa.engines.embedded.runtime.program import Program
@@ -13,6 +14,8 @@ from tassa.engines.embedded.xpath.expressions import compile_condition
 
 
 def compile_sequence(activity: Sequence, program: Program) -> Perform:
+    if program.behaviour.sequence_loses_links and program.leaving(*activity.children):
+        return sequence_that_loses_links(activity, program)
     steps = [program.step(child) for child in activity.activities]
 
     def perform(frame: ScopeFrame) -> Run:
@@ -29,7 +32,7 @@ def compile_flow(activity: Flow, program: Program) -> Perform:
         if activity.links:
             outer, frame = frame, ScopeFrame(frame.instance, frame)
             frame.installed = outer.installed
-            frame.links = {link: LinkSlot() for link in activity.links}
+            frame.links = {link: LinkSlot(frame.instance.loop.runs) for link in activity.links}
         group = TaskGroup(frame.instance.loop)
         for step in steps:
             group.spawn(step(frame))

@@ -72,13 +72,21 @@ class ValueSlot:
 
 
 class LinkSlot:
-    """The status of a link in one execution of its flow, and the tasks that wait for it."""
+    """The status of a link in one execution of its flow, and the tasks that wait for it.
 
-    __slots__ = ("status", "waiting")
+    The other fields are for `lost_links.py`.
+    """
 
-    def __init__(self) -> None:
+    __slots__ = ("created_in", "has_second_status", "is_lost", "joined", "status", "waiting")
+
+    def __init__(self, created_in: int) -> None:
         self.status: bool | None = None
         self.waiting: list[Task] = []
+        #: `TaskLoop.runs` when the flow began.
+        self.created_in = created_in
+        #: All the links of its target, once that has been reached.
+        self.joined: list[LinkSlot] = []
+        self.has_second_status = self.is_lost = False
 
 
 class Installed(Struct):

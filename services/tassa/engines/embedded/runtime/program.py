@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from tassa.bpel.behaviour import EngineBehaviour
-from tassa.bpel.model.activities import Activity, Flow, Interaction
+from tassa.bpel.model.activities import Activity, Flow, Interaction, Sequence
 from tassa.bpel.model.declarations import CorrelationSet, Link
 from tassa.bpel.model.process import Process
 from tassa.bpel.namespaces import bpel
@@ -57,6 +57,8 @@ class Program:
             )
         self._has_links = next(process.root.iter(bpel("link")), None) is not None
         self._leaving: dict[Activity, tuple[Link, ...]] = {}
+        walked = process.scope.walk() if self._has_links and behaviour.sequence_loses_links else ()
+        self.may_lose_links = any(isinstance(each, Sequence) and self.leaving(*each.children) for each in walked)
 
     def step(self, activity: Activity) -> Step:
         if self._base and (activity in self.process.shared or self._base.process is self.process):

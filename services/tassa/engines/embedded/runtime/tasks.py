@@ -81,6 +81,8 @@ class TaskLoop:
         self.scheduler = scheduler
         self.tasks: dict[Task, None] = {}
         self.ready: list[Task] = []
+        #: How often it has been woken. Within one run, the instance waits for nothing outside.
+        self.runs = 0
         self._wake = wake
         self._awake = False
 
@@ -97,6 +99,7 @@ class TaskLoop:
             self.scheduler.soon(self._wake)
 
     def run(self) -> None:
+        self.runs += 1
         if self.scheduler.in_turn:
             self._run_in_turn()
             return
