@@ -2,9 +2,11 @@
 
 import pytest
 
+from tassa.bpel.draft import Draft
 from tassa.dialects.ode.quirks import Quirk
 from tassa.engines.embedded.engine import EmbeddedEngine
 from tassa.engines.ode.engine import OdeEngine
+from tassa.engines.ode.instrument import add_marks
 from tassa.xml.parser import parse_message
 from tests.dialects.test_ode_checks import warned
 from tests.engines.ode.quirk_stories import linked, source, target
@@ -71,6 +73,15 @@ def test_a_comparison_explains_whichever_ode_does(ode_url, dialect, suppress):
 def test_a_link_is_kept_where_nothing_has_waited(order):
     quick = story(sequence(A), target("a"))
     shows(quick._replace(keys=f"order: {order}, {CALL}"), EmbeddedEngine(), "#")
+
+
+def test_a_sequence_with_no_activity_is_marked_and_compared():
+    ours, theirs = (story("<sequence/>", sequence(A), LATE_TARGET, dialect=each) for each in ("ode", "standard"))
+    [process] = project_of(ours).composition.processes.values()
+    assert set(process.scope.walk()) - {process.scope} == {
+        marks[-1].activity for marks in add_marks(Draft(process)).values()
+    }
+    assert beside(ours, theirs).disagreement.deviation == Quirk.SEQUENCE_LOSES_LINKS.value
 
 
 def test_a_join_failure_names_the_lost_link():

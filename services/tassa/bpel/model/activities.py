@@ -227,6 +227,10 @@ class Sequence(Activity, frozen=True, kw_only=True):
     def children(self) -> tuple[Activity, ...]:
         return self.activities
 
+    def links_from_last(self) -> set[Link]:
+        """The links that leave its last activity."""
+        return self.activities[-1].leaving_links() if self.activities else set()
+
 
 class Flow(Activity, frozen=True, kw_only=True):
     """A <flow>."""

@@ -150,7 +150,7 @@ class _Instrumenter:
         if followed:
             surround(element, first + before, after)
             return done
-        if isinstance(activity, model.Sequence) and not links and not activity.children[-1].leaving_links():
+        if isinstance(activity, model.Sequence) and not links and not activity.links_from_last():
             # Nothing new comes before a start activity here: ODE's event handlers race with it, and must lose.
             insert(element, self._empty(*done))
         elif done or earlier:
@@ -161,7 +161,7 @@ class _Instrumenter:
         return ()
 
     def _carry_links(self, activity: Activity, done: Marks) -> tuple[str, str]:
-        """Moves an activity's links to one around it, so that it is marked only when it really runs."""
+        """Moves an activity's links to a new activity around it, so that it is marked only when it really runs."""
         element = self._draft.element(activity)
         links = list(element.iterchildren(bpel("targets"), bpel("sources")))
         carried = "".join(map(serialize, links))

@@ -79,7 +79,7 @@ def _chance_of_a_link(differences: Sequence[Evidence]) -> bool:
 def _losable(sequence: model.Sequence) -> set[Link]:
     """The links that leave its last activity, or one that may still fault once they are true."""
     from_within = (child.leaving_links() - {each.link for each in child.sources} for child in sequence.children)
-    return sequence.children[-1].leaving_links().union(*from_within)
+    return sequence.links_from_last().union(*from_within)
 
 
 def _starts(result: CaseResult, activity: ActivityRef | None) -> int:
