@@ -3,6 +3,8 @@
 import pytest
 
 from tassa.bpel.check.checking import check_process
+from tassa.contracts.catalog import Catalog
+from tassa.dialects.table import DIALECTS
 from tassa.errors import InputError
 from tests.runner.stories import as_test, loaded, run
 
@@ -177,6 +179,15 @@ def test_a_parameter_that_nothing_wrote_is_a_fault():
 def test_other_parameters_are_named(content, named):
     case = result(process(content))
     assert (case.verdict, named in case.reason) == ("error", True), case.reason
+
+
+def test_a_missing_library_is_named_and_the_parameters_that_need_it_are_not():
+    library = '<b:import namespace="urn:lib" location="lib.wsdl" importType="http://schemas.xmlsoap.org/wsdl/"/>'
+    bpel = process(ASK, attributes='xmlns:l="urn:lib"').replace('"t:Other"', '"l:Other"')
+    catalog = Catalog({"p.bpel": bpel.replace("<b:partnerLinks>", f"{library}<b:partnerLinks>").encode(), "t.wsdl": WSDL.encode()})  # fmt: skip
+    found = [each.message for each in check_process(catalog, "p.bpel", DIALECTS["ibm"], chosen=True)]
+    assert any("'lib.wsdl'" in each for each in found)
+    assert not any("does not run" in each for each in found)
 
 
 def test_a_misspelt_parameter_is_refused():

@@ -11,7 +11,7 @@ from lxml import etree
 from tassa.bpel.added_attributes import FIELD, FIELD_TYPE
 from tassa.bpel.gaps import NOT_RUN
 from tassa.bpel.namespaces import bpel
-from tassa.bpel.reading.context import listed
+from tassa.bpel.reading.declared import declaration_of, declared_operation
 from tassa.bpel.reading.processes import contracts_of
 from tassa.contracts.catalog import Catalog, Contracts
 from tassa.contracts.messages.fields import fields_of
@@ -32,11 +32,14 @@ _LISTS = {
 
 
 def rewrite_parameters(root: Element, catalog: Catalog, path: str) -> None:
-    """Rewrite each list of parameters. One whose operation is not defined stays, and the reader reports that."""
+    """Rewrite each list of parameters."""
     contracts = contracts_of(root, path, catalog)
     for activity in list(root.iter(*_LISTS)):
-        operation = _operation(activity, contracts)
+        operation = declared_operation(activity, contracts)
         for tag, attribute in _LISTS[tag_of(activity)].items():
+            # The reader reports an undefined operation. Its parameters would be reported too, as if they never ran.
+            for holder in activity.findall(tag) if operation is None else ():
+                holder.tag = bpel("documentation")
             message = operation and _message(activity, tag, operation)
             if message and _is_defined(message, contracts) and attribute not in activity.attrib:
                 _Parameters(activity, tag, message, contracts, path).rewrite()
@@ -100,7 +103,7 @@ class _Parameters:
 
     def _holds_whole(self, parameter: Element, part: Part) -> bool:
         """Whether the parameter's variable is declared like the part, and so not like a child of the same name."""
-        variable = _declared(parameter, "variable", parameter.get("variable", ""))
+        variable = declaration_of(parameter, "variable", parameter.get("variable", ""))
         if variable is None:
             return False
         element, kind = (resolve(variable.get(each, ""), variable) for each in ("element", "type"))
@@ -145,21 +148,6 @@ def _is_plain(holder: Element) -> bool:
         each.tag == _PARAMETER and set(each.attrib) == {"name", "variable"} and each.find("*") is None
         for each in holder.iterchildren("*")
     )
-
-
-def _declared(at: Element, kind: str, name: str) -> Element | None:
-    visible = (each for scope in at.iterancestors() for each in listed(scope, f"{kind}s", kind))
-    return next((each for each in visible if each.get("name") == name), None)
-
-
-def _operation(activity: Element, contracts: Contracts) -> Operation | None:
-    link = _declared(activity, "partnerLink", activity.get("partnerLink", ""))
-    if link is None:
-        return None
-    link_type = contracts.partner_link_types.get(resolve(link.get("partnerLinkType", ""), link) or "")
-    role = link.get("partnerRole" if activity.tag == bpel("invoke") else "myRole", "")
-    port_type = contracts.port_types.get(link_type.roles.get(role, "")) if link_type else None
-    return port_type.operations.get(activity.get("operation", "")) if port_type else None
 
 
 def _message(activity: Element, tag: str, operation: Operation) -> MessageType | None:
