@@ -1,7 +1,8 @@
 import pytest
 from lxml import etree
 
-from tassa.bpel.tree_edits import insert, renamed
+from tassa.bpel.tree_edits import insert
+from tassa.xml.copies import renamed
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from tassa.adapters.protocol import Service, ServiceOperation
 from tassa.adapters.transport import HttpResponse
 from tassa.contracts.messages.fields import Data
 from tassa.contracts.messages.model import Fault, Message
-from tassa.xml.nodes import detached
+from tassa.xml.copies import detached
 from tassa.xml.parser import Element
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
@@ -10,11 +11,15 @@ from tassa.bpel.message_properties import MessagePropertyNames
 from tassa.bpel.model.declarations import Copy, EndpointSpec
 from tassa.bpel.times import moment
 from tassa.bpel.xpath_processor import XPathProcessor, XQueryProcessor
+from tassa.contracts.catalog import Contracts
 from tassa.contracts.messages.model import Failure, Fault, Message
 from tassa.contracts.wsdl.model import MessageType, Operation
 from tassa.contracts.xsd.shapes import Type
 from tassa.files import Files
 from tassa.xml.parser import Element
+
+#: What a copy writes: a whole variable of a type, a whole part or variable of an element, or a node within one.
+TargetKind: TypeAlias = Literal["typed variable", "root", "node"]
 
 
 class EngineBehaviour(Struct, frozen=True, kw_only=True):
@@ -26,6 +31,9 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     allows_empty_else: bool = False
     #: The editor saves unfinished activities, so one that cannot be read spoils itself, not its process.
     defers_reading_errors: bool = False
+    #: Takes an element of a process. If the engine cannot run it although the standard has it, gives what completes
+    #: "TASSA does not run …".
+    unimplemented: Callable[[Element, Contracts], str | None] | None = None
 
     # Expressions
 
@@ -95,13 +103,15 @@ class EngineBehaviour(Struct, frozen=True, kw_only=True):
     #: A source of several nodes is copied to as many elements of a path, and anywhere else its first node is. Of
     #: several targets, the first counts.
     copies_node_lists: bool = False
-    #: Takes a copy, what it is about to write, the declared type of its target, and whether that is a whole variable
-    #: of a type. Gives what is written. A number comes as a `NumberText`.
-    convert_copied: Callable[[Copy, Element | str, Type | None, bool], Element | str] | None = None
+    #: Takes a copy, what it is about to write, the declared type of its target, and which kind of target that is.
+    #: Gives what is written. A number comes as a `NumberText`.
+    convert_copied: Callable[[Copy, Element | str, Type | None, TargetKind], Element | str] | None = None
     #: In a literal or a duration, the server replaces `${name}` with a setting of its own, which TASSA does not know.
     server_variables: bool = False
     #: Writing one part of a message fills the other parts with empty elements.
     empty_parts: bool = False
+    #: `keepSrcElementName` is ignored.
+    no_kept_names: bool = False
     #: An element that a copy replaces keeps its attributes.
     kept_attributes: bool = False
     #: A missing header is read as empty text.

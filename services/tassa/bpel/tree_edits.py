@@ -1,6 +1,5 @@
 """Changes to a tree, each of which records how to take it back, since an assign is atomic."""
 
-import copy
 import functools
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
@@ -8,24 +7,15 @@ from typing import Any, TypeAlias
 from lxml import etree
 
 from tassa.bpel.model.thrown import standard_fault
-from tassa.xml.nodes import XSI, detached, prefixes_at, qname, tag_of
+from tassa.xml.copies import append_copy, has_names_as_values, restore_types, types_in
+from tassa.xml.nodes import XSI, qname, tag_of
 from tassa.xml.parser import Element
 
 Undo: TypeAlias = list[Callable[[], object]]
 
 NIL = qname(XSI, "nil")
-
-
-def renamed(source: Element, name: str) -> Element:
-    """A copy under another name. Setting lxml's `tag` would leave the old default namespace in force."""
-    element = etree.Element(name, dict(source.attrib), nsmap=prefixes_at(source))
-    element.text = source.text
-    element.extend(copy.copy(source))
-    return element
-
-
-def copy_as(source: Element, name: str) -> Element:
-    return detached(source) if source.tag == name else renamed(source, name)
+#: It has no namespace, since lxml would move the children of an element that declares one.
+_HOLDER = "tassa-holder-of-a-copy"
 
 
 def set_text(element: Element, text: str, undo: Undo) -> None:
@@ -67,13 +57,11 @@ def set_attribute(element: Element, name: str, value: str | None, undo: Undo) ->
 
 def insert(parent: Element, after: Element | None, new: Element, undo: Undo) -> Element:
     """Put a new element after a child, or first. Returns the element as it stands in the tree."""
-    if _hides_a_prefix_that_it_needs(new, parent):
-        new = _rebuilt_in(parent, new)
-    if after is None:
-        parent.insert(0, new)
+    if _hides_a_prefix_that_it_needs(new, parent) or has_names_as_values(new):
+        placed = _place_copy(parent, after, new)
     else:
-        after.addnext(new)
-    placed = _without_borrowed_namespace(new)
+        _place(parent, after, new)
+        placed = _without_borrowed_namespace(new)
     undo.append(lambda: parent.remove(placed))
     return placed
 
@@ -83,7 +71,8 @@ def remove(element: Element, undo: Undo, *, keep_tail: bool = True) -> None:
     assert parent is not None
     if keep_tail and element.tail and element.tail.strip():
         append_text(parent, previous, element.tail, undo)
-    undo.append(lambda: parent.insert(0, element) if previous is None else previous.addnext(element))
+    undo.append(functools.partial(restore_types, types_in(element)))
+    undo.append(functools.partial(_place, parent, previous, element))
     parent.remove(element)
 
 
@@ -111,6 +100,25 @@ def last_child(parent: Element) -> Element | None:
     return next(parent.iterchildren(reversed=True), None)
 
 
+def _place(parent: Element, after: Element | None, element: Element) -> None:
+    if after is None:
+        parent.insert(0, element)
+    else:
+        after.addnext(element)
+
+
+def _place_copy(parent: Element, after: Element | None, source: Element) -> Element:
+    """Builds a copy where it is to stand, so that it keeps every prefix. lxml builds only at the end of an element."""
+    if after is last_child(parent):
+        placed = append_copy(parent, source)
+    else:
+        _place(parent, after, holder := etree.Element(_HOLDER))
+        placed = append_copy(holder, source)
+        etree.strip_tags(parent, _HOLDER)
+    placed.tail = source.tail
+    return placed
+
+
 def _without_borrowed_namespace(new: Element) -> Element:
     """lxml writes no `xmlns=""`, so an unqualified element would fall into a default namespace above it."""
     for element in list(new.iter("{}*")):
@@ -132,17 +140,3 @@ def _hides_a_prefix_that_it_needs(new: Element, parent: Element) -> bool:
     taken, declared = parent.nsmap, [*new.nsmap.items(), *(each for _, each in below)]
     used = {uri for _, uri in declared}
     return any((hidden := taken.get(prefix or None, uri)) != uri and hidden in used for prefix, uri in declared)
-
-
-def _rebuilt_in(parent: Element, source: Element) -> Element:
-    """A copy as the last child, which keeps each prefix that the parent has."""
-    taken = parent.nsmap
-    prefixes = {prefix: uri for prefix, uri in source.nsmap.items() if prefix not in taken}
-    element = etree.SubElement(parent, tag_of(source), dict(source.attrib), nsmap=prefixes)
-    element.text, element.tail = source.text, source.tail
-    for child in source:
-        if isinstance(child.tag, str):
-            _rebuilt_in(element, child)
-        else:
-            element.append(copy.copy(child))
-    return element

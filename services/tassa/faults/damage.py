@@ -9,8 +9,8 @@ from random import Random
 
 from tassa.contracts.messages.model import Failure, Message
 from tassa.errors import InputError
-from tassa.xml.compare import XSI_TYPE
-from tassa.xml.nodes import XML, detached, local_name, namespace_of, resolve, tag_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import XML, XSI_TYPE, local_name, namespace_of, resolve, tag_of
 from tassa.xml.parser import Element, parse_message
 
 _STATIC = string.ascii_letters + string.digits + string.punctuation

@@ -12,7 +12,8 @@ from tassa.contracts.messages.model import Message
 from tassa.contracts.openapi.bodies import Body, RestMessage, rest_message, written_body
 from tassa.errors import suggest
 from tassa.partners.secrets import Secrets
-from tassa.xml.nodes import detached, local_name, serialize, tag_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import local_name, serialize, tag_of
 from tassa.xml.parser import Element
 
 #: A shorter value turns up in other fields by chance.

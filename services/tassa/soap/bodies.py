@@ -13,7 +13,8 @@ from tassa.contracts.xsd.schemas import Schemas
 from tassa.faults.addresses import Detour
 from tassa.faults.damage import garbled
 from tassa.faults.injections import altered, noise_of
-from tassa.xml.nodes import detached, local_name, namespace_of, serialize, tag_of, text_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import local_name, namespace_of, serialize, tag_of, text_of
 from tassa.xml.parser import Element
 
 

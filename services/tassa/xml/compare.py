@@ -5,12 +5,11 @@ from itertools import zip_longest
 
 from msgspec import Struct
 
-from tassa.xml.nodes import XSI, local_name, namespace_of, qname, resolve, tag_of, text_of
+from tassa.xml.nodes import XSI, XSI_TYPE, local_name, namespace_of, qname, resolve, tag_of, text_of
 from tassa.xml.parser import Element
 
 ANY_TEXT = "*"
 NOTHING = "nothing"
-XSI_TYPE = qname(XSI, "type")
 XSI_NIL = qname(XSI, "nil")
 SCHEMA_HINTS = (qname(XSI, "schemaLocation"), qname(XSI, "noNamespaceSchemaLocation"))
 

@@ -1,8 +1,6 @@
 """Names and elements. A qualified name is a string in Clark notation: `{namespace}local`."""
 
-import copy
 import re
-from collections.abc import Callable, Mapping
 
 from lxml import etree
 
@@ -11,6 +9,7 @@ from tassa.xml.parser import Element
 XML = "http://www.w3.org/XML/1998/namespace"
 XSD = "http://www.w3.org/2001/XMLSchema"
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
+XSI_TYPE = f"{{{XSI}}}type"
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -71,36 +70,5 @@ def xml_text(text: str) -> str:
     return _NOT_XML.sub("\ufffd", text)
 
 
-#: What `copy.copy` ends in for an element, for the copies that every case makes.
-copied: Callable[[Element], Element] = etree._Element.__copy__  # type: ignore[attr-defined]
-
-
 def serialize(element: Element) -> str:
     return etree.tostring(element, encoding="unicode", with_tail=False)
-
-
-def detached(element: Element) -> Element:
-    """A copy as the root of its own document, with the inherited prefixes that its text and attributes use."""
-    if element.getparent() is None:
-        clone = copy.copy(element)
-        clone.tail = None
-        return clone
-    # lxml's own copy drops a prefix that only text uses, such as that of an xsi:type.
-    clone = copy.copy(element)
-    clone.tail = None
-    lost = _used_in_text(clone, element.nsmap)
-    if not lost:
-        return clone
-    whole = etree.Element(tag_of(clone), dict(clone.attrib), nsmap={**lost, **clone.nsmap})
-    whole.text = clone.text
-    whole.extend(clone)
-    return whole
-
-
-_PREFIXED_VALUES = etree.XPath(".//@*[contains(., ':')] | .//text()[contains(., ':')]", smart_strings=False)
-
-
-def _used_in_text(clone: Element, in_scope: Mapping[str | None, str]) -> dict[str | None, str]:
-    dropped = in_scope.keys() - clone.nsmap.keys()
-    used = {value.partition(":")[0].strip() for value in _PREFIXED_VALUES(clone)} if dropped else set()
-    return {prefix: in_scope[prefix] for prefix in sorted(used & dropped)}

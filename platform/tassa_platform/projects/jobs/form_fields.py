@@ -11,7 +11,8 @@ from tassa.contracts.messages.fields import TEXT
 from tassa.contracts.messages.model import Message
 from tassa.contracts.messages.shape import MessageShape
 from tassa.contracts.xsd.shapes import ComplexType, SimpleType, Type
-from tassa.xml.nodes import detached, serialize
+from tassa.xml.copies import detached
+from tassa.xml.nodes import serialize
 from tassa.xml.parser import Element
 
 MOST_FIELDS = 300

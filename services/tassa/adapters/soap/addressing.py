@@ -11,7 +11,8 @@ from msgspec import Struct
 from tassa.adapters.protocol import Destination
 from tassa.adapters.soap.envelopes import Version
 from tassa.adapters.soap.security import SECURITY
-from tassa.xml.nodes import detached, local_name, namespace_of, qname, tag_of, text_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import local_name, namespace_of, qname, tag_of, text_of
 from tassa.xml.parser import Element
 
 WSA = "http://www.w3.org/2005/08/addressing"

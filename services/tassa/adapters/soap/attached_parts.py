@@ -15,7 +15,8 @@ from tassa.contracts.xsd.schemas import Schemas
 from tassa.contracts.xsd.shapes import ElementShape, Type, text_type
 from tassa.contracts.xsd.well_known import ATTACHMENT_REFERENCE
 from tassa.errors import InputError
-from tassa.xml.nodes import detached, local_name, serialize, tag_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import local_name, serialize, tag_of
 from tassa.xml.parser import Element, parse_message
 
 

@@ -18,8 +18,19 @@ from tassa.contracts.xsd.drafts import DRAFTS, RENAMED_TYPES
 from tassa.contracts.xsd.schemas import Schemas
 from tassa.contracts.xsd.shapes import ElementShape, Type, text_type
 from tassa.errors import InputError
-from tassa.xml.compare import XSI_NIL, XSI_TYPE, is_nil
-from tassa.xml.nodes import XSD, XSI, local_name, name_as_value, namespace_of, qname, resolve, serialize, tag_of
+from tassa.xml.compare import XSI_NIL, is_nil
+from tassa.xml.nodes import (
+    XSD,
+    XSI,
+    XSI_TYPE,
+    local_name,
+    name_as_value,
+    namespace_of,
+    qname,
+    resolve,
+    serialize,
+    tag_of,
+)
 from tassa.xml.parser import Element, parse_message
 
 _ARRAY_TYPE = qname(ENCODING, "arrayType")

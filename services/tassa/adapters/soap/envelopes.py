@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from tassa.contracts.messages.multipart import MimePart
 from tassa.encoding import marked_codec
 from tassa.errors import InputError
-from tassa.xml.nodes import detached, local_name, namespace_of, serialize, tag_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import local_name, namespace_of, serialize, tag_of
 from tassa.xml.parser import Element, parse_message
 
 

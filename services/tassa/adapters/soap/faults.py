@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from html import escape
 
 from tassa.adapters.soap.envelopes import SOAP_11, SOAP_12, VERSIONS, Version, read_envelope
-from tassa.adapters.soap.layout import renamed
 from tassa.contracts.messages.model import Fault, Message
 from tassa.contracts.wsdl.model import Operation, Part
 from tassa.contracts.xsd.schemas import Schemas
 from tassa.errors import InputError
-from tassa.xml.compare import XSI_TYPE
-from tassa.xml.nodes import XSD, detached, local_name, namespace_of, qname, resolve, serialize, tag_of, text_of
+from tassa.xml.copies import append_copy, copy_as, detached
+from tassa.xml.nodes import XSD, XSI_TYPE, local_name, namespace_of, qname, resolve, serialize, tag_of, text_of
 from tassa.xml.parser import Element, parse_message
 
 CLIENT = qname(SOAP_11.namespace, SOAP_11.sender)
@@ -110,7 +109,8 @@ def as_soap_11(sent: Element, written: Element) -> Element:
             holder.text = text
     for each in fault.findall("detail"):
         fault.remove(each)
-    fault.extend(renamed(each, "detail") for each in sent.iterfind("{*}Detail"))
+    for each in sent.iterfind("{*}Detail"):
+        append_copy(fault, copy_as(each, "detail"))
     return written
 
 
@@ -155,9 +155,9 @@ def _detail_for(schemas: Schemas, part: Part, details: list[Element]) -> Element
         if part.element and schemas.substitutes(tag_of(element), part.element):
             return detached(element)
         if not part.element and local_name(tag_of(element)) == part.name:
-            return renamed(element, part.name)
+            return copy_as(element, part.name)
     # Apache Axis 1.4 names the element after the exception's class, and only its xsi:type tells which part it is.
     for element in details if part.type and namespace_of(part.type) != XSD else ():
         if schemas.derives(resolve(element.get(XSI_TYPE, ""), element) or "", part.type or ""):
-            return renamed(element, part.name)
+            return copy_as(element, part.name)
     return None

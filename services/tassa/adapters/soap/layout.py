@@ -25,7 +25,8 @@ from tassa.contracts.xsd.shapes import text_type
 from tassa.contracts.xsd.well_known import ATTACHMENT_REFERENCE, DATA_HANDLER
 from tassa.errors import InputError
 from tassa.xml.compare import XSI_NIL, described
-from tassa.xml.nodes import detached, local_name, qname, serialize, tag_of
+from tassa.xml.copies import copy_as, detached
+from tassa.xml.nodes import local_name, qname, serialize, tag_of
 from tassa.xml.parser import Element
 
 _RPC_RESULT = "{http://www.w3.org/2003/05/soap-rpc}result"
@@ -66,7 +67,7 @@ class Layout:
         taken = {header.tag for header in headers}
         headers += [header for header in message.headers if header.tag not in taken]
         headers = [
-            renamed(each, self._wire_names[tag_of(each)]) if each.tag in self._wire_names else each for each in headers
+            copy_as(each, self._wire_names[tag_of(each)]) if each.tag in self._wire_names else each for each in headers
         ]
         written = {part: self._written(part, parts[part.name]) for part in self._in_body if part.name in parts}
         if self._encoding and self.wrapper is not None:
@@ -185,7 +186,7 @@ class Layout:
             if (header := next((each for each in envelope.headers if self._holds(part, each)), None)) is not None:
                 parts[part.name] = self._own(part, header)
         plain = {on_wire: name for name, on_wire in self._wire_names.items()}
-        headers = tuple(renamed(each, plain[tag_of(each)]) if each.tag in plain else each for each in envelope.headers)
+        headers = tuple(copy_as(each, plain[tag_of(each)]) if each.tag in plain else each for each in envelope.headers)
         return Message({part.name: parts[part.name] for part in self._kind.parts if part.name in parts}, headers)
 
     @cached_property
@@ -257,17 +258,4 @@ class Layout:
             return detached(element)
         if len(inner) == 1 and self._is_element(part, inner[0]):
             return detached(inner[0])
-        return renamed(element, part.element or part.name)
-
-
-def renamed(element: Element, name: str) -> Element:
-    """A detached copy under another name."""
-    clone = detached(element)
-    if clone.tag == name:
-        return clone
-    # Setting the tag alone would leave a default namespace declared, which takes an unqualified name back in.
-    prefixes = {prefix: namespace for prefix, namespace in clone.nsmap.items() if prefix}
-    holder = clone.makeelement(name, dict(clone.attrib), prefixes)
-    holder.text = clone.text
-    holder.extend(clone)
-    return detached(holder)
+        return copy_as(detached(element), part.element or part.name)

@@ -20,8 +20,7 @@ from tassa.contracts.xsd.builtins import ANY_TYPE
 from tassa.contracts.xsd.facets import is_valid
 from tassa.contracts.xsd.shapes import ElementShape, ModelGroup, Type, text_type
 from tassa.errors import InputError
-from tassa.xml.compare import XSI_TYPE
-from tassa.xml.nodes import local_name, namespace_of, serialize
+from tassa.xml.nodes import XSI_TYPE, local_name, namespace_of, serialize
 from tassa.xml.parser import Element
 
 

@@ -79,6 +79,17 @@ def stylesheet_paths(catalog: Catalog, path: str) -> list[str]:
     return paths
 
 
+def output_method(catalog: Catalog, path: str, within: tuple[str, ...] = ()) -> str | None:
+    """The method that `<xsl:output>` declares. The last declaration counts, and imports come first (XSLT 1.0 §16)."""
+    tags = (qname(XSL, each) for each in ("output", "include", "import"))
+    for each in catalog.document(path).iterchildren(*tags, reversed=True):
+        method = each.get("method", "").strip()
+        module = catalog.locate(each.attrib["href"], None, path) if "href" in each.attrib else None
+        if found := method or (module and module not in within and output_method(catalog, module, (*within, path))):
+            return found
+    return None
+
+
 def stylesheet_gaps(catalog: Catalog, path: str, extensions: Extensions) -> list[StylesheetGap]:
     """Those of a stylesheet and of all that it includes or imports."""
     documents = {each: catalog.document(each) for each in stylesheet_paths(catalog, path)}

@@ -19,7 +19,13 @@ from tassa.bpel.functions.caller import Caller, elements_of, one_element
 from tassa.bpel.functions.saxon.items import as_items
 from tassa.bpel.functions.saxon.processor import SaxonError
 from tassa.bpel.functions.saxon.stylesheets import StylesheetStopped, run_stylesheet
-from tassa.bpel.functions.stylesheet_gaps import expressions_in, missing_stylesheet, stylesheet_gaps, stylesheet_paths
+from tassa.bpel.functions.stylesheet_gaps import (
+    expressions_in,
+    missing_stylesheet,
+    output_method,
+    stylesheet_gaps,
+    stylesheet_paths,
+)
 from tassa.bpel.functions.stylesheet_versions import XSL, needs_saxon
 from tassa.bpel.functions.table import bound_functions
 from tassa.bpel.gaps import Gap
@@ -27,7 +33,7 @@ from tassa.bpel.model.process import Process
 from tassa.bpel.model.thrown import standard_fault
 from tassa.contracts.catalog import Catalog
 from tassa.errors import InputError, Place, ToolError
-from tassa.xml.nodes import detached
+from tassa.xml.copies import detached
 from tassa.xml.parser import Element
 from tassa.xml.tokens import tokenize
 from tassa.xml.values import Value, as_string
@@ -76,8 +82,18 @@ class _ProjectFiles(etree.Resolver):
         return "".join(pieces)
 
 
-def transform(caller: Caller, location: Value, source: Value, *parameters: Value, as_documents: bool = False) -> Value:
-    """`parameters` are pairs of a name and a value. With `as_documents`, an element is passed as a document."""
+def transform(
+    caller: Caller,
+    location: Value,
+    source: Value,
+    *parameters: Value,
+    as_documents: bool = False,
+    by_method: bool = False,
+) -> Value:
+    """`parameters` are pairs of a name and a value. With `as_documents`, an element is passed as a document.
+
+    With `by_method`, a stylesheet whose output method is `text` or `html` gives text, even if it makes elements.
+    """
     document = detached(one_element(source, "doXslTransform", "xsltInvalidSource"))
     process, named = caller.process, as_string(location)
     path = process.catalog.locate(named, None, process.path)
@@ -91,7 +107,8 @@ def transform(caller: Caller, location: Value, source: Value, *parameters: Value
     documents = frozenset(name for name, value in values.items() if as_documents and elements_of(value))
     try:
         run = _on_saxon if _is_version_2(process.catalog, path) else _on_libxslt
-        return run(caller, path, document, values, documents)
+        as_text = by_method and _output_method(process.catalog, path) not in (None, "xml")
+        return run(caller, path, document, values, documents, as_text)
     except InputError as error:
         raise ToolError(error.problem, error.place or Place(path)) from None
 
@@ -107,10 +124,15 @@ def _is_version_2(catalog: Catalog, path: str) -> bool:
     return needs_saxon(map(catalog.document, stylesheet_paths(catalog, path)))
 
 
-def _on_saxon(caller: Caller, path: str, source: Element, values: dict[str, Value], documents: frozenset[str]) -> Value:
+_output_method = functools.lru_cache(maxsize=256)(output_method)
+
+
+def _on_saxon(
+    caller: Caller, path: str, source: Element, values: dict[str, Value], documents: frozenset[str], as_text: bool
+) -> Value:
     parameters = {name: as_items(value, as_documents=name in documents) for name, value in values.items()}
     try:
-        return run_stylesheet(caller, path, source, parameters)
+        return run_stylesheet(caller, path, source, parameters, as_text=as_text)
     except SaxonError as error:
         # Saxon checks types more strictly than a vendor's own processor may.
         is_to_blame = caller.process.dialect.behaviour.stylesheet_faults and not error.is_our_doing
@@ -120,7 +142,7 @@ def _on_saxon(caller: Caller, path: str, source: Element, values: dict[str, Valu
 
 
 def _on_libxslt(
-    caller: Caller, path: str, source: Element, values: dict[str, Value], documents: frozenset[str]
+    caller: Caller, path: str, source: Element, values: dict[str, Value], documents: frozenset[str], as_text: bool
 ) -> Value:
     process = caller.process
     given = [[*map(detached, elements_of(value))] if name in documents else value for name, value in values.items()]
@@ -131,6 +153,9 @@ def _on_libxslt(
         raise _failure(error, path, process.dialect) from None
     finally:
         _parameters.reset(reset)
+    if as_text:
+        is_html = _output_method(process.catalog, path) == "html"
+        return str(result).removesuffix("\n") if is_html else str(result)  # that line break is libxslt's own
     root = result.getroot()
     return [root] if root is not None else re.sub(r"\A<\?xml.*?\?>\s*|\n\Z", "", str(result))
 
@@ -166,6 +191,8 @@ def _stylesheet(
         f'<stylesheet version="1.0" xmlns="{XSL}" xmlns:tassa="{_OURS}"/>', parser, base_url=_PROJECT
     )
     etree.SubElement(root, f"{{{XSL}}}import", href=_PROJECT + quote(path))
+    # lxml decodes a text result by this stylesheet's encoding, and libxslt would write it in the imported one's.
+    etree.SubElement(root, f"{{{XSL}}}output", encoding="UTF-8")
     for index, name in enumerate(parameters):
         etree.SubElement(
             root, f"{{{XSL}}}param", name=name, select=f"tassa:value({index}){'/..' * (name in documents)}"

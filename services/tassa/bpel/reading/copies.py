@@ -18,7 +18,8 @@ from tassa.bpel.namespaces import bpel
 from tassa.bpel.reading.context import Context, is_yes, own_text
 from tassa.contracts.definitions import message_property_in
 from tassa.errors import suggest
-from tassa.xml.nodes import detached, first_child, tag_of, text_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import first_child, tag_of, text_of
 from tassa.xml.parser import Element
 
 
@@ -44,7 +45,7 @@ def _read_copy(element: Element, extension: AssignOperation | None, context: Con
         options -= {"create_path"}
     source = read_source(_side(element, "from", context), context) if has_source else None
     target = _read_spec(_side(element, "to" if has_source else "target", context), context)
-    keep_name = is_yes(element, "keepSrcElementName")
+    keep_name = is_yes(element, "keepSrcElementName") and not context.file.dialect.behaviour.no_kept_names
     return Copy(source, target, element, context.place(element), extension, keep_name, frozenset(options))
 
 

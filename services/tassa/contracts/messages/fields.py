@@ -15,8 +15,8 @@ from tassa.contracts.xsd.shapes import ComplexType, ElementShape, SimpleType, Ty
 from tassa.contracts.xsd.well_known import SCHEMAS
 from tassa.encoding import PADDING
 from tassa.errors import InputError, suggest
-from tassa.xml.compare import XSI_NIL, XSI_TYPE
-from tassa.xml.nodes import XML, XSD, local_name, namespace_of, qname
+from tassa.xml.compare import XSI_NIL
+from tassa.xml.nodes import XML, XSD, XSI_TYPE, local_name, namespace_of, qname
 
 Data: TypeAlias = Any
 """A scalar, None, or a list or a mapping of such."""

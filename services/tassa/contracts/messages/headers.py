@@ -11,7 +11,8 @@ from tassa.contracts.xsd.schemas import Schemas
 from tassa.contracts.xsd.shapes import ElementShape
 from tassa.errors import suggest
 from tassa.xml.compare import NOTHING, Difference, described
-from tassa.xml.nodes import detached, local_name, tag_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import local_name, tag_of
 from tassa.xml.parser import Element
 
 

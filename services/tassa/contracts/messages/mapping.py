@@ -13,8 +13,9 @@ from tassa.contracts.xsd.ordering import arranged
 from tassa.contracts.xsd.schemas import Schemas
 from tassa.contracts.xsd.shapes import ComplexType, ElementShape, SimpleType, Type, text_type
 from tassa.errors import InputError
-from tassa.xml.compare import SCHEMA_HINTS, XSI_NIL, XSI_TYPE, children_by_name, is_nil, value_of
-from tassa.xml.nodes import local_name, name_as_value, namespace_of, resolve, tag_of
+from tassa.xml.compare import SCHEMA_HINTS, XSI_NIL, children_by_name, is_nil, value_of
+from tassa.xml.copies import append_copy
+from tassa.xml.nodes import XSI_TYPE, local_name, name_as_value, namespace_of, resolve, tag_of
 from tassa.xml.parser import Element, parse_message, without_declaration
 
 
@@ -57,7 +58,7 @@ def parse_fragment(text: str, path: Path = ()) -> Element:
     try:
         if "<!DOCTYPE" in text:
             holder = etree.Element("fragment")
-            holder.append(parse_message(text))
+            append_copy(holder, parse_message(text))
             return holder
         return parse_message(f"<fragment>{without_declaration(text)}</fragment>")
     except InputError as error:
@@ -99,7 +100,7 @@ def _build(schemas: Schemas, parent: Element | None, shape: ElementShape, value:
     if not text_type(kind) and fields.is_xml(value):
         element = written_xml(shape, value, path)
         if parent is not None:
-            parent.append(element)
+            return append_copy(parent, element)
         return element
     element = new_element(parent, shape.name)
     if isinstance(value := fields.as_items(kind, value), Mapping):

@@ -11,7 +11,7 @@ from tassa.contracts.messages.model import Message
 from tassa.contracts.messages.shape import MessageShape
 from tassa.encoding import PADDING
 from tassa.errors import InputError
-from tassa.xml.nodes import copied
+from tassa.xml.copies import copied
 
 #: A text that starts with one of these may be XML or a qualified name, and only the schema can tell.
 _SPECIAL_STARTS = ("<", "{", *PADDING)

@@ -15,7 +15,8 @@ from tassa.contracts.xsd.shapes import ElementShape, SimpleType
 from tassa.contracts.xsd.well_known import DATA_HANDLER
 from tassa.errors import InputError, suggest
 from tassa.xml.compare import NOTHING, Difference, described, is_nil, quoted, shown, value_of
-from tassa.xml.nodes import detached, local_name, tag_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import local_name, tag_of
 from tassa.xml.parser import Element
 
 _ENVELOPES = (

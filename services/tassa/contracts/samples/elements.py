@@ -24,8 +24,8 @@ from tassa.contracts.xsd.shapes import (
     text_type,
 )
 from tassa.errors import InputError
-from tassa.xml.compare import XSI_NIL, XSI_TYPE, is_nil, value_of
-from tassa.xml.nodes import XML, local_name, namespace_of, qname, tag_of
+from tassa.xml.compare import XSI_NIL, is_nil, value_of
+from tassa.xml.nodes import XML, XSI_TYPE, local_name, namespace_of, qname, tag_of
 from tassa.xml.parser import Element
 
 # Optional content is generated too, since a process often reads it, until the message stops being easy to read.

@@ -9,8 +9,7 @@ from tassa.contracts.wsdl.model import Part
 from tassa.contracts.xsd.builtins import ANY_TYPE, undefined
 from tassa.contracts.xsd.reader import ShapeReader, local_declaration_name
 from tassa.contracts.xsd.shapes import ComplexType, ElementShape, SimpleType, Type
-from tassa.xml.compare import XSI_TYPE
-from tassa.xml.nodes import XSD, qname, resolve
+from tassa.xml.nodes import XSD, XSI_TYPE, qname, resolve
 from tassa.xml.parser import Element
 
 if TYPE_CHECKING:

@@ -13,7 +13,8 @@ from lxml import etree
 from tassa.contracts.definitions import SCHEMA, Definition, DefinitionKey, Definitions, Source, target_namespace
 from tassa.contracts.xsd.builtins import BUILTINS
 from tassa.errors import InputError
-from tassa.xml.nodes import XML, XSD, detached, local_name, namespace_of, qname, serialize, tag_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import XML, XSD, local_name, namespace_of, qname, serialize, tag_of
 from tassa.xml.parser import Element
 
 _HOLDERS = "urn:tassa:holders"

@@ -3,17 +3,17 @@
 Those that edit a list return a changed copy of its parent. The faults are those that a real ODE throws in an assign.
 """
 
-import copy
 import re
 
 from lxml import etree
 
 from tassa.bpel.functions.caller import Caller, Function
 from tassa.bpel.model.thrown import ProcessFault, standard_fault
-from tassa.bpel.tree_edits import append_text, insert, last_child
+from tassa.bpel.tree_edits import append_text, insert, last_child, swap
 from tassa.dialects.ode import urls
 from tassa.dialects.ode.namespaces import ODE
-from tassa.xml.nodes import XSI, detached, local_name, qname, serialize, tag_of, text_of
+from tassa.xml.copies import append_copy, detached
+from tassa.xml.nodes import XSI, local_name, qname, serialize, tag_of, text_of
 from tassa.xml.parser import Element
 from tassa.xml.values import Value
 
@@ -199,11 +199,9 @@ def _rename(caller: Caller, context: Value, name: Value, type_name: Value | None
         if isinstance(node, str):
             append_text(new, last_child(new), node, [])
         else:
-            new.append(moved := copy.copy(node))
-            moved.tail = None
+            append_copy(new, node)
     changed = detached(parent)
-    new.tail = old.tail
-    changed.replace(changed[parent.index(old)], new)
+    swap(changed[parent.index(old)], new, [])
     return [changed]
 
 

@@ -3,6 +3,7 @@
 import math
 from decimal import ROUND_HALF_UP, Context, Decimal
 
+from tassa.bpel.behaviour import TargetKind
 from tassa.bpel.model.declarations import Copy, LiteralSpec, VariableSpec
 from tassa.bpel.model.thrown import standard_fault
 from tassa.bpel.xpath_processor import NumberText
@@ -15,14 +16,26 @@ from tassa.xml.parser import Element
 _EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)
 
 
-def converted(operation: Copy, item: Element | str, target: Type | None, is_variable: bool) -> Element | str:
-    if is_variable and isinstance(target, SimpleType):
+def converted(operation: Copy, item: Element | str, target: Type | None, kind: TargetKind) -> Element | str:
+    if kind != "node" and isinstance(operation.source, LiteralSpec) and isinstance(item, str):
+        item = _as_java_writes_a_name(item, operation.element)
+    if kind == "typed variable" and isinstance(target, SimpleType):
         source = operation.source
         names_node = isinstance(source, VariableSpec) and source.variable.type is None
         return _for_variable(
             item, target, is_node=names_node or (isinstance(source, LiteralSpec) and not isinstance(item, str))
         )
     return _for_node(item.number, text_type(target) if target else None) if isinstance(item, NumberText) else item
+
+
+def _as_java_writes_a_name(text: str, copy: Element) -> str:
+    """A literal that starts with a declared prefix and a colon is a QName (`FromLiteralEvaluator`).
+
+    Only a path gets it with a prefix. Any other target gets `QName.toString` (`Utility.setNodeValue`).
+    """
+    prefix, _, name = text.partition(":")
+    namespace = next(copy.iter("{*}literal"), copy).nsmap.get(prefix)
+    return qname(namespace, name) if namespace and name else text
 
 
 def _for_variable(item: Element | str, kind: SimpleType, *, is_node: bool) -> str:

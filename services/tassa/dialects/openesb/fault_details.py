@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tassa.contracts.messages.model import Message
 from tassa.contracts.wsdl.model import MessageType
-from tassa.xml.nodes import detached
+from tassa.xml.copies import detached
 from tassa.xml.parser import Element
 
 

@@ -9,7 +9,7 @@ from tassa.bpel.model.thrown import ProcessFault
 from tassa.dialects.openesb.namespaces import OPENESB, SYSTEM_FAULT
 from tassa.dialects.openesb.times import lenient_moment
 from tassa.errors import InputError
-from tassa.xml.nodes import detached
+from tassa.xml.copies import detached
 from tassa.xml.parser import parse_message
 from tassa.xml.values import Value, as_string
 

@@ -10,8 +10,8 @@ from tassa.bpel.model.declarations import AssignOperation
 from tassa.bpel.tree_edits import Undo
 from tassa.dialects.oracle.namespaces import ORACLE
 from tassa.errors import ToolError
-from tassa.xml.compare import XSI_TYPE
-from tassa.xml.nodes import local_name, name_as_value, qname, resolve, tag_of
+from tassa.xml.copies import copy_as
+from tassa.xml.nodes import XSI_TYPE, local_name, name_as_value, qname, resolve, tag_of
 from tassa.xml.parser import Element
 
 
@@ -23,7 +23,7 @@ def _add(operation: Element, targets: list[Any], items: list[Element | str], und
     after = {"append": tree_edits.last_child(parent), "insertBefore": places[0].getprevious()}.get(action, places[-1])
     for item in items:
         if isinstance(item, Element):
-            new = tree_edits.copy_as(item, tag_of(places[0])) if action == "copyList" else item
+            new = copy_as(item, tag_of(places[0])) if action == "copyList" else item
             after = tree_edits.insert(parent, after, new, undo)
         else:
             tree_edits.append_text(parent, after, item, undo)
@@ -49,7 +49,7 @@ def _rename(operation: Element, targets: list[Any], items: list[Element | str], 
             _cast(node, cast, undo)
         else:
             parent, position = node.getparent(), node.getparent().index(node)
-            tree_edits.swap(node, tree_edits.copy_as(node, name or tag_of(node)), undo)
+            tree_edits.swap(node, copy_as(node, name or tag_of(node)), undo)
             _cast(parent[position], cast, undo)
     return True
 

@@ -24,8 +24,8 @@ from tassa.dialects.oracle.namespaces import ORACLE
 from tassa.dialects.oracle.project_files import composite_of
 from tassa.dialects.standard.functions import checked_variable_data, variable_data
 from tassa.errors import InputError, ToolError
-from tassa.xml.compare import XSI_TYPE
-from tassa.xml.nodes import detached, name_as_value, serialize
+from tassa.xml.copies import append_copy, detached
+from tassa.xml.nodes import XSI_TYPE, name_as_value, serialize
 from tassa.xml.parser import parse_message
 from tassa.xml.values import Value, as_boolean, as_number, as_string
 
@@ -80,7 +80,8 @@ def _child(caller: Caller, node: Value, index: Value) -> Value:
 
 def _merge_children(caller: Caller, first: Value, second: Value) -> Value:
     merged = detached(one_element(first, "mergeChildNodes"))
-    merged.extend(detached(child) for child in one_element(second, "mergeChildNodes").iterchildren("*"))
+    for child in one_element(second, "mergeChildNodes").iterchildren("*"):
+        append_copy(merged, child)
     return [merged]
 
 

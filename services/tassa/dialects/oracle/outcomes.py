@@ -12,7 +12,8 @@ from tassa.bpel.outcomes import OutcomeForm
 from tassa.contracts.catalog import Catalog
 from tassa.contracts.messages.model import Message
 from tassa.contracts.wsdl.model import Operation
-from tassa.xml.nodes import detached, local_name, qname, text_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import local_name, qname, text_of
 
 _TASK_SERVICE = qname("http://xmlns.oracle.com/bpel/workflow/taskService", "TaskService")
 

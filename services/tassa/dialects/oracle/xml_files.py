@@ -9,7 +9,7 @@ from tassa.bpel.functions.caller import Caller, Function
 from tassa.bpel.functions.lookups import Lookup, note_lookup
 from tassa.dialects.oracle.functions import NAMESPACES
 from tassa.dialects.oracle.project_files import named_file
-from tassa.xml.nodes import detached
+from tassa.xml.copies import detached
 from tassa.xml.parser import Element
 from tassa.xml.tokens import tokenize
 from tassa.xml.values import Value, as_string

@@ -1,5 +1,7 @@
 """The functions of WS-BPEL 2.0 and of BPEL4WS 1.1."""
 
+import functools
+
 from tassa.bpel.functions.caller import Caller, Function
 from tassa.bpel.functions.xslt import transform
 from tassa.bpel.namespaces import BPEL, BPEL_1_1, BPEL_2004
@@ -28,6 +30,6 @@ def _part_and_query(part: Value, query: Value) -> tuple[str | None, str | None]:
 _BY_NAME: dict[str, Function] = {
     "getVariableProperty": variable_property,
     "getVariableData": checked_variable_data,
-    "doXslTransform": transform,
+    "doXslTransform": functools.partial(transform, by_method=True),
 }
 FUNCTIONS = dict.fromkeys((BPEL, BPEL_2004, BPEL_1_1), _BY_NAME)

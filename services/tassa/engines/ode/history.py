@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from tassa.adapters.soap.layout import renamed
 from tassa.bpel.model.activities import Invoke, Scope
 from tassa.bpel.model.declarations import WHOLE, Variable
 from tassa.engines.ode.instrument import Marks
 from tassa.engines.ode.management import ActivityInfo, Management, ScopeInfo
 from tassa.engines.protocol import VariableValue
-from tassa.xml.nodes import detached
+from tassa.xml.copies import copy_as, detached
 from tassa.xml.parser import Element
 
 
@@ -104,4 +103,4 @@ def _parts(variable: Variable, holder: Element) -> dict[str, Element]:
         return {part.name: detached(each) for part, each in contents if each is not None}
     if variable.element:
         return {} if value is None else {WHOLE: detached(value)}
-    return {WHOLE: renamed(holder if value is None else value, variable.name)}
+    return {WHOLE: copy_as(holder if value is None else value, variable.name)}

@@ -8,7 +8,6 @@ from lxml import etree
 from tassa.adapters.protocol import Shape
 from tassa.adapters.soap.envelopes import SOAP_11
 from tassa.adapters.soap.faults import CLIENT
-from tassa.adapters.soap.layout import renamed
 from tassa.contracts.messages.fields import Data
 from tassa.contracts.messages.mapping import parse_fragment
 from tassa.importers.bpelunit.conditions import ActivityXPath
@@ -21,7 +20,8 @@ from tassa.importers.xpaths import literal
 from tassa.project.yaml.encoding import message_text, saved_text
 from tassa.project.yaml.message_literal import spelt
 from tassa.xml.compare import value_of
-from tassa.xml.nodes import detached, local_name, namespace_of, prefixes_at, resolve, serialize, tag_of, text_of
+from tassa.xml.copies import copy_as, detached
+from tassa.xml.nodes import local_name, namespace_of, prefixes_at, resolve, serialize, tag_of, text_of
 from tassa.xml.parser import Element
 
 
@@ -144,8 +144,8 @@ def _as_part(element: Element, part: Data) -> list[Element]:
         return [element]
     inner = list(element.iterchildren("*"))
     if part.element:
-        return inner if [each.tag for each in inner] == [part.element] else [renamed(element, part.element)]
-    return [renamed(element, name_of(element))] if namespace_of(tag_of(element)) else [element]
+        return inner if [each.tag for each in inner] == [part.element] else [copy_as(element, part.element)]
+    return [copy_as(element, name_of(element))] if namespace_of(tag_of(element)) else [element]
 
 
 def _written(parts: list[Element]) -> str:

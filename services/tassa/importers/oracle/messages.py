@@ -5,7 +5,8 @@ import posixpath
 from tassa.errors import InputError
 from tassa.files import Files
 from tassa.importers.gaps import ImportGap
-from tassa.xml.nodes import XSI, detached, qname, serialize, text_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import XSI, qname, serialize, text_of
 from tassa.xml.parser import Element, parse_source
 
 

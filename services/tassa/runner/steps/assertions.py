@@ -20,7 +20,7 @@ from tassa.project.yaml.reader import Node
 from tassa.runner.case.context import StepContext
 from tassa.runner.steps.expectations import check_of, compared
 from tassa.runner.steps.step_values import StepRecord
-from tassa.xml.nodes import detached
+from tassa.xml.copies import detached
 from tassa.xml.parser import Element
 
 

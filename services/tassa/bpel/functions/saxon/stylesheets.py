@@ -11,7 +11,7 @@ from tassa.bpel.extensions import Extensions
 from tassa.bpel.functions.caller import Caller
 from tassa.bpel.functions.saxon import calls
 from tassa.bpel.functions.saxon.calls import OURS, SaxonRun, Signature
-from tassa.bpel.functions.saxon.items import Items, from_saxon, to_saxon
+from tassa.bpel.functions.saxon.items import Items, as_items, from_saxon, to_saxon
 from tassa.bpel.functions.saxon.processor import SaxonError, data_uri, saxon
 from tassa.bpel.functions.stylesheet_gaps import stylesheet_gaps, stylesheet_paths
 from tassa.bpel.functions.stylesheet_versions import XSL, as_saxon_reads, own_prefixes
@@ -30,8 +30,10 @@ class _Compiled(NamedTuple):
     unknown: dict[tuple[str, str], Gap]
 
 
-def run_stylesheet(caller: Caller, path: str, source: Element, parameters: Mapping[str, Items]) -> Value:
-    """The result's element, or else its text. Raises `SaxonError`."""
+def run_stylesheet(
+    caller: Caller, path: str, source: Element, parameters: Mapping[str, Items], *, as_text: bool = False
+) -> Value:
+    """The result's element, or else its text. With `as_text`, what its output method writes. Raises `SaxonError`."""
     compiled = _compile(caller.process.catalog, path, caller.process.dialect.extensions)
     document = serialize(source)
 
@@ -43,8 +45,12 @@ def run_stylesheet(caller: Caller, path: str, source: Element, parameters: Mappi
         result: Items | SaxonError
         try:
             with saxon():
-                tree = executable.transform_to_value(xdm_node=processor.parse_xml(xml_text=document, encoding="utf-8"))
-                result = from_saxon(processor, tree)
+                node = processor.parse_xml(xml_text=document, encoding="utf-8")
+                if as_text:
+                    executable.set_property("!encoding", "utf-8")
+                    result = as_items(executable.transform_to_string(xdm_node=node) or "")
+                else:
+                    result = from_saxon(processor, executable.transform_to_value(xdm_node=node))
         except SaxonError as error:
             result = error
         messages = "\n".join(each.string_value for each in executable.get_xsl_messages() or ())

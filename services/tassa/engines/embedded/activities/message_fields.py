@@ -8,10 +8,11 @@ from collections.abc import Mapping
 from lxml import etree
 
 from tassa.bpel.model.declarations import WHOLE, Variable
-from tassa.bpel.tree_edits import NIL, copy_as, renamed
+from tassa.bpel.tree_edits import NIL
 from tassa.contracts.messages.model import Message
 from tassa.contracts.wsdl.model import Part
 from tassa.engines.embedded.runtime.frames import ScopeFrame
+from tassa.xml.copies import append_copy, copy_as, renamed
 from tassa.xml.parser import Element
 
 
@@ -24,7 +25,7 @@ def wrap_fields(frame: ScopeFrame, fields: Mapping[str, Variable], part: Part) -
             child.attrib.pop(NIL, "")
         declared = schemas.child(shape, name)
         if child.get(NIL) not in ("true", "1") or (declared and declared.nillable):
-            wrapper.append(child)
+            append_copy(wrapper, child)
     return wrapper
 
 

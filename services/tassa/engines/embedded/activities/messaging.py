@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from tassa.bpel.model.activities import Interaction
 from tassa.bpel.model.declarations import WHOLE, Variable
 from tassa.bpel.model.thrown import standard_fault
-from tassa.bpel.tree_edits import renamed
 from tassa.contracts.messages.model import Message
 from tassa.contracts.wsdl.model import MessageType, Part
 from tassa.engines.embedded.activities.extras import store_extras, with_extras
 from tassa.engines.embedded.activities.message_fields import store_fields, wrap_fields
 from tassa.engines.embedded.runtime.frames import NO_PROPERTIES, ScopeFrame, ValueSlot, VariableCell
 from tassa.engines.embedded.xpath.initialised import initialise_missing_parts
+from tassa.xml.copies import renamed
 from tassa.xml.parser import Element
 
 

@@ -21,6 +21,7 @@ from tassa.engines.embedded.runtime.frames import VariableCell
 from tassa.engines.embedded.xpath.paths import create_path, plain_steps
 from tassa.engines.embedded.xpath.rewriting import significant
 from tassa.errors import Place, ToolError
+from tassa.xml.copies import copy_as
 from tassa.xml.nodes import local_name, qname, tag_of
 from tassa.xml.parser import Element
 from tassa.xml.values import as_string
@@ -75,7 +76,7 @@ class BesideMessage(Struct, frozen=True):
 
     def _header(self, old: Element | None, name: str, within: PropertyAlias | None, item: Element | str) -> Element:
         if within is None and isinstance(item, Element):
-            return tree_edits.copy_as(item, name)
+            return copy_as(item, name)
         header = etree.Element(name) if old is None else copy.copy(old)
         steps = plain_steps(significant(within.query or ""), within.prefixes) if within else []
         if steps is None or any(each.position for each in steps):
@@ -87,7 +88,7 @@ class BesideMessage(Struct, frozen=True):
                 raise standard_fault("selectionFailure", f"the alias leads to nothing in <{local_name(name)}>")
             tree_edits.set_leaf(found[0], as_string(item), [])
         elif isinstance(item, Element):
-            tree_edits.swap(target, tree_edits.copy_as(item, tag_of(target)), [])
+            tree_edits.swap(target, copy_as(item, tag_of(target)), [])
         else:
             tree_edits.set_text(target, item, [])
         return header

@@ -8,7 +8,8 @@ from lxml import etree
 from tassa.bpel.model.declarations import BpelExpression, Copy, PropertySpec, Source, Variable, VariableSpec
 from tassa.engines.embedded.runtime.frames import ScopeFrame, VariableCell
 from tassa.engines.embedded.xpath.rewriting import significant
-from tassa.xml.nodes import detached, serialize
+from tassa.xml.copies import detached
+from tassa.xml.nodes import serialize
 from tassa.xml.parser import Element
 
 _SHOWN_CHARACTERS = 400

@@ -42,7 +42,8 @@ from tassa.engines.embedded.runtime.program import Program
 from tassa.engines.embedded.xpath.initialised import given_within, is_unwritten_element, path_of, set_given
 from tassa.engines.embedded.xpath.rewriting import significant
 from tassa.engines.embedded.xpath.variables import find_binding
-from tassa.xml.nodes import local_name, tag_of, text_of
+from tassa.xml.copies import copy_as
+from tassa.xml.nodes import local_name, prefixes_at, tag_of, text_of
 from tassa.xml.parser import Element
 
 Operation: TypeAlias = Callable[[ScopeFrame, Undo], None]
@@ -257,10 +258,9 @@ class _NodeWriter:
             return item
         shape = schemas.part(root.declared)
         if node is None:
-            return convert(self._operation, item, shape.type, root.variable.type is not None)
-        return convert(
-            self._operation, item, declared_type(node, shape, schemas) if isinstance(node, Element) else None, False
-        )
+            return convert(self._operation, item, shape.type, "typed variable" if root.variable.type else "root")
+        declared = declared_type(node, shape, schemas) if isinstance(node, Element) else None
+        return convert(self._operation, item, declared, "node")
 
     def _note_given(self, frame: ScopeFrame, path: TagPath, item: Element | str, undo: Undo) -> None:
         """An element counts as given, unless it is copied from a value that the engine initialised."""
@@ -277,26 +277,28 @@ class _NodeWriter:
 
     def _write_root(self, frame: ScopeFrame, item: Element | str, undo: Undo) -> None:
         root, keep_name = self._root, self._operation.keep_name
+        prefixes = None
         if root.is_simple and not isinstance(item, str):
             if keep_name:
                 raise _mismatch("keepSrcElementName needs an element to copy to, and this is a simple value")
             behaviour = self._program.behaviour
             keeps_markup = behaviour.keeps_markup_in_simple_values and item.find("*") is not None
             if not (keeps_markup or (behaviour.keeps_nil_in_simple_values and tree_edits.NIL in item.attrib)):
+                prefixes = prefixes_at(item) if _holds_a_name(item) else None
                 item = _text_value(item)
         old = root.get(frame)
         name = root.name if old is None else tag_of(old)
         if isinstance(item, str):
-            value = etree.Element(name) if old is None else _emptied(old)
+            value = etree.Element(name, nsmap=prefixes) if old is None or prefixes else _emptied(old)
             value.text = item
         else:
             if keep_name and root.declared.element and not self._may_be_named(tag_of(item)):
                 problem = f"<{local_name(tag_of(item))}> cannot take the place of <{local_name(root.name)}>"
                 raise _mismatch(f"{problem} in {describe(self._operation.target)}")
             name = tag_of(item) if root.is_header or (keep_name and root.declared.element) else name
-            value = item if self._from_literal and item.tag == name else tree_edits.copy_as(item, name)
+            value = item if self._from_literal and item.tag == name else copy_as(item, name)
             if self._keeps_attributes and old is not None and old.attrib:
-                value = _with_attributes_of(old, tree_edits.copy_as(item, name))
+                value = _with_attributes_of(old, copy_as(item, name))
         root.put(frame, value, undo)
 
     def _may_be_named(self, name: str) -> bool:
@@ -307,12 +309,12 @@ class _NodeWriter:
         if isinstance(node, Element):
             if isinstance(item, str):
                 tree_edits.set_text(node, item, undo)
-            elif not (keep_name or len(item) or item.attrib or node.attrib):
+            elif not (keep_name or len(item) or item.attrib or node.attrib or _holds_a_name(item)):
                 tree_edits.set_text(node, item.text or "", undo)
             elif self._keeps_attributes:
-                tree_edits.swap(node, _with_attributes_of(node, tree_edits.copy_as(item, tag_of(node))), undo)
+                tree_edits.swap(node, _with_attributes_of(node, copy_as(item, tag_of(node))), undo)
             else:
-                tree_edits.swap(node, tree_edits.copy_as(item, tag_of(item if keep_name else node)), undo)
+                tree_edits.swap(node, copy_as(item, tag_of(item if keep_name else node)), undo)
             return
         if keep_name:
             raise _mismatch("keepSrcElementName needs an element to copy to, and this is a text or an attribute")
@@ -320,6 +322,12 @@ class _NodeWriter:
         if parent is None:
             raise not_one(self._operation.target, 0, frame)
         tree_edits.set_leaf(node, item if isinstance(item, str) else _text_value(item), undo)
+
+
+def _holds_a_name(element: Element) -> bool:
+    """Whether its text may be a qualified name, whose prefix a copy must keep declared (§8.4.2)."""
+    prefix, colon, _ = (element.text or "").partition(":")
+    return bool(colon) and prefix.strip() in element.nsmap
 
 
 def _with_attributes_of(old: Element, new: Element) -> Element:

@@ -13,7 +13,8 @@ from tassa.engines.embedded.activities.assign.targets import compile_target
 from tassa.engines.embedded.runtime.frames import ScopeFrame, VariableCell
 from tassa.engines.embedded.runtime.program import Program
 from tassa.engines.embedded.xpath.initialised import is_first_of_open_list, make_unwritten_element
-from tassa.xml.nodes import detached, local_name, tag_of
+from tassa.xml.copies import detached
+from tassa.xml.nodes import local_name, tag_of
 from tassa.xml.parser import Element
 from tassa.xml.values import as_string
 

@@ -11,6 +11,7 @@ from tassa.engines.embedded.activities.assign.sources import Item, plain
 from tassa.engines.embedded.activities.assign.targets import compile_target
 from tassa.engines.embedded.runtime.frames import ScopeFrame
 from tassa.engines.embedded.runtime.program import Program
+from tassa.xml.copies import copy_as
 from tassa.xml.nodes import tag_of
 from tassa.xml.parser import Element
 
@@ -29,7 +30,7 @@ def compile_further_nodes(operation: Copy, program: Program) -> Callable[[ScopeF
         name = tag_of(last)
         following = iter(list(last.itersiblings(name)))
         for item in items:
-            new = tree_edits.copy_as(item, name) if isinstance(item, Element) else etree.Element(name)
+            new = copy_as(item, name) if isinstance(item, Element) else etree.Element(name)
             if isinstance(item, str):
                 new.text = item
             old = next(following, None)

@@ -23,7 +23,8 @@ from tassa.engines.embedded.xpath.initialised import is_open, set_given
 from tassa.engines.embedded.xpath.paths import create_path, plain_steps
 from tassa.engines.embedded.xpath.rewriting import significant
 from tassa.engines.embedded.xpath.variables import binding_for, find_binding
-from tassa.xml.nodes import copied, prefixes_at
+from tassa.xml.copies import copied
+from tassa.xml.nodes import prefixes_at
 from tassa.xml.parser import Element
 from tassa.xml.values import as_number
 
