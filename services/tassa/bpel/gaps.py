@@ -15,6 +15,8 @@ REMOVE_FROM_COPY = "test a copy of the project without it"
 NOT_RUN = "{urn:tassa:gaps}notRun"
 #: An attribute of an activity that a dialect's rewrite made, to which the standard's rules on names do not apply.
 REWRITTEN = "{urn:tassa:gaps}rewritten"
+#: The name of a gap that the standard has, and that the dialect's engine does not implement.
+UNIMPLEMENTED = "{urn:tassa:gaps}unimplemented"
 
 
 class Gap(Struct, frozen=True):

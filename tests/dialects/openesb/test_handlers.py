@@ -5,7 +5,6 @@ import json
 import pytest
 
 from tassa.contracts.messages.model import Fault
-from tests.bpel.check.bench import problems
 from tests.engines.workbench import (
     ASK,
     TELL,
@@ -73,12 +72,6 @@ def test_a_compensate_in_a_scope_within_a_handler_acts_on_that_scope():
     done = sequence(f"<scope><compensationHandler>{note('undone')}</compensationHandler><empty/></scope>", throw())
     assert on_both(caught(done, "<scope><compensate/></scope>")) == ("", "undone")
     assert on_both(caught(done, sequence("<compensate/>"))) == ("undone", "undone")
-
-
-@pytest.mark.parametrize(("handler", "warned"), [("<scope><rethrow/></scope>", True), (sequence("<rethrow/>"), False)])
-def test_check_warns_of_a_rethrow_in_a_scope_within_a_handler(handler, warned):
-    found = [each.rule for each in problems(replying(caught(throw(), handler)), dialect="openesb")]
-    assert ("openesb-lacks" in found) == warned
 
 
 def test_a_scope_cannot_initiate_its_correlation_set_in_its_next_run():

@@ -103,23 +103,6 @@ def test_exit_on_standard_fault_and_parallel_are_ignored_and_check_says_so():
     assert "SA00003" not in found
 
 
-@pytest.mark.parametrize(
-    ("source", "target"),
-    [
-        ('<from variable="order"><query>t:id</query></from>', "$n"),
-        ("1", '<to variable="order"><query>t:id</query></to>'),
-    ],
-)
-def test_check_warns_of_a_query_in_a_copy(source, target):
-    bpel = replying(assign("1", "$order/id"), assign(source, target))
-    assert [each.rule for each in problems(bpel, dialect="openesb")] == ["openesb-lacks"]
-
-
-def test_check_names_what_the_engine_lacks_and_takes_a_name_with_no_prefix():
-    bpel = replying(assign("1", "$order/id"), '<scope isolated="yes"><empty/></scope>')
-    assert [each.rule for each in problems(bpel, dialect="openesb")] == ["openesb-lacks"]
-
-
 def test_two_instances_cannot_have_one_correlation_and_its_values_are_text():
     one = bench(wait(9), start=correlations(a="yes"))
     one.send("run", "1")

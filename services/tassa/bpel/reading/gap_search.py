@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Container, Iterator
 
 from tassa.bpel.extensions import names
-from tassa.bpel.gaps import NOT_RUN, REMOVE_FROM_COPY, REPLACE_ACTIVITY, Gap
+from tassa.bpel.gaps import NOT_RUN, REMOVE_FROM_COPY, REPLACE_ACTIVITY, UNIMPLEMENTED, Gap
 from tassa.bpel.model.process import ProcessFile
 from tassa.bpel.namespaces import BPEL, bpel
 from tassa.errors import Place
@@ -26,6 +26,8 @@ def find_gaps(root: Element, file: ProcessFile, sound: Container[Element] = ()) 
     found: dict[Element, list[Gap]] = {}
     for owner, element, name, what in _unlisted(root, root, file, sound):
         remedy = REPLACE_ACTIVITY if is_replaceable(owner) else REMOVE_FROM_COPY
+        if name == UNIMPLEMENTED:
+            remedy = "write the process without it, or set the `dialect` of the engine that runs it"
         found.setdefault(owner, []).append(Gap(what, Place(file.path, element.sourceline or 0), remedy, name))
     return found
 
@@ -43,6 +45,8 @@ def _unlisted(
     for name, value in element.items():
         if what := _attribute_gap(element, name, value, file):
             yield owner, element, name, what
+    if (unimplemented := file.dialect.behaviour.unimplemented) and (what := unimplemented(element, file.contracts)):
+        yield owner, element, UNIMPLEMENTED, what
     if local_name(tag) == "literal":
         return
     listed = extensions.children.get(tag, _NONE)

@@ -20,6 +20,7 @@ from tassa.dialects.openesb.endpoints import read_endpoint, with_default_port, w
 from tassa.dialects.openesb.fault_details import fault_detail
 from tassa.dialects.openesb.namespaces import OPENESB
 from tassa.dialects.openesb.times import lenient_moment
+from tassa.dialects.openesb.unimplemented import unimplemented
 from tassa.xml.nodes import local_name
 from tassa.xml.parser import Element
 
@@ -63,6 +64,7 @@ def _is_atomic(process: Element) -> bool:
 
 BEHAVIOUR = replace(
     COMMON_BEHAVIOUR,
+    unimplemented=unimplemented,
     xpath_processor=_compile_xpath,
     names_in_any_namespace=True,  # DOMNodePointer.testNode, DOMFactory.addDOMElement
     # BPWSFunctions.getFunction
@@ -78,12 +80,15 @@ BEHAVIOUR = replace(
     partial_assign_if_initialised=True,  # AssignUnitImpl.executeCopies writes into the variables themselves
     convert_copied=converted,
     keeps_nil_in_simple_values=True,  # DOMHelper.copyContent
+    no_kept_names=True,  # CopyImpl has no such attribute, and CopyUnitImpl reads none
     server_variables=True,  # RApplicationVariablesHelper
     read_endpoint=read_endpoint,
     write_endpoint=write_endpoint,
     complete_address=with_default_port,
     calls_own_process=True,  # the recorded replies
     no_exit_on_fault=True,  # BPELProcessImpl has no such attribute, and ScopeUnitImpl reads none
+    no_initial_values=True,  # VariableXmlParser logs a <from> as an illegal element
+    no_isolation=True,  # ScopeUnitImpl reads no such attribute
     late_due_alarms=True,  # EventHandlersOnAlarmUnitImpl.doAction
     due_alarm_wins=True,  # PickUnitImpl.doPick
     serial_for_each=True,  # ActivityUnitFactory.createActivityUnit

@@ -41,8 +41,5 @@ EXTENSIONS = Extensions(
     copy_options=dict.fromkeys(_IGNORE_MISSING, "ignore_missing"),
     function_modules=("tassa.dialects.openesb.functions",),
     check_modules=("tassa.dialects.openesb.checks",),
-    rule_titles={
-        "openesb-ignores": "OpenESB follows every setting",
-        "openesb-lacks": "OpenESB implements all that the process uses",
-    },
+    rule_titles={"openesb-ignores": "OpenESB follows every setting"},
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tassa.bpel.added_attributes import STOPS
 from tassa.bpel.descriptor import Descriptor
 from tassa.bpel.functions.support import XPATH_2_FUNCTIONS, prefixed_calls
-from tassa.bpel.gaps import Gap
+from tassa.bpel.gaps import UNIMPLEMENTED, Gap
 from tassa.bpel.model.activities import Activity, Assign, Extension, Invoke, Reply
 from tassa.bpel.model.process import received_by
 from tassa.bpel.namespaces import BPEL, bpel
@@ -23,7 +23,7 @@ _NO_EXPRESSIONS = (bpel("literal"), bpel("documentation"))
 def refuse_gaps(activity: Activity, *more: Gap) -> None:
     """Raise the error of the first gap, for an activity that ODE has started."""
     for gap in (*activity.gaps, *more):
-        if gap.name not in RUN_BY_SERVER:
+        if gap.name not in RUN_BY_SERVER and gap.name != UNIMPLEMENTED:
             raise gap.error()
     for what, place in _embedded_only(activity):
         raise ToolError(f"ODE does not run {what}; use the embedded engine, or replace this activity", place)
