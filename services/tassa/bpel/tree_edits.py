@@ -57,12 +57,19 @@ def set_attribute(element: Element, name: str, value: str | None, undo: Undo) ->
 
 def insert(parent: Element, after: Element | None, new: Element, undo: Undo) -> Element:
     """Put a new element after a child, or first. Returns the element as it stands in the tree."""
-    if _hides_a_prefix_that_it_needs(new, parent) or has_names_as_values(new):
-        placed = _place_copy(parent, after, new)
+    return insert_all(parent, after, [new], undo)[0]
+
+
+def insert_all(parent: Element, after: Element | None, elements: list[Element], undo: Undo) -> list[Element]:
+    """`insert` for elements that are to stand in a row."""
+    if any(_hides_a_prefix_that_it_needs(each, parent) or has_names_as_values(each) for each in elements):
+        placed = _place_copies(parent, after, elements)
     else:
-        _place(parent, after, new)
-        placed = _without_borrowed_namespace(new)
-    undo.append(lambda: parent.remove(placed))
+        placed = []
+        for each in elements:
+            _place(parent, placed[-1] if placed else after, each)
+            placed.append(_without_borrowed_namespace(each))
+    undo.extend(functools.partial(parent.remove, each) for each in placed)
     return placed
 
 
@@ -107,15 +114,16 @@ def _place(parent: Element, after: Element | None, element: Element) -> None:
         after.addnext(element)
 
 
-def _place_copy(parent: Element, after: Element | None, source: Element) -> Element:
-    """Builds a copy where it is to stand, so that it keeps every prefix. lxml builds only at the end of an element."""
-    if after is last_child(parent):
-        placed = append_copy(parent, source)
-    else:
+def _place_copies(parent: Element, after: Element | None, sources: list[Element]) -> list[Element]:
+    """Builds copies where they are to stand, so that they keep every prefix. lxml builds only at an element's end."""
+    holder = parent
+    if after is not last_child(parent):
         _place(parent, after, holder := etree.Element(_HOLDER))
-        placed = append_copy(holder, source)
+    placed = [append_copy(holder, each) for each in sources]
+    for copy, source in zip(placed, sources, strict=True):
+        copy.tail = source.tail
+    if holder is not parent:
         etree.strip_tags(parent, _HOLDER)
-    placed.tail = source.tail
     return placed
 
 

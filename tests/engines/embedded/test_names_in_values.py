@@ -10,7 +10,7 @@ from tassa.contracts.messages.model import Accepted
 from tassa.xml.copies import append_copy, copy_as, detached
 from tassa.xml.nodes import XSI, XSI_TYPE, resolve, serialize
 from tassa.xml.parser import parse_message
-from tests.engines.workbench import WSDL, assign, literal, run
+from tests.engines.workbench import WSDL, assign, literal, run, show
 
 NAMESPACES = ("urn:a", "urn:b", "urn:c")
 PREFIXES = ("", "p", "q", "r")
@@ -97,3 +97,15 @@ def test_a_name_that_is_copied_to_a_leaf_keeps_its_text_and_its_namespace(namesp
 def test_a_name_that_is_copied_to_a_part_of_a_simple_type_keeps_its_namespace():
     part = sent_by(assign(literal('<t:in xmlns:q="urn:other">q:x</t:in>'), "$pair.a"))["a"]
     assert resolve(part.text, part) == "{urn:other}x"
+
+
+@pytest.mark.parametrize("kind", ["", f'xmlns:i="{XSI}" xmlns:q="urn:t" i:type="q:x"'])
+def test_a_list_replaces_the_elements_of_its_name_where_they_stand(kind):
+    items = "".join(f"<t:item {kind}>{each}</t:item>" for each in "12345")
+    target = "<t:order><t:item/><t:item/><t:id>-</t:id><t:item/><t:item/><t:total>.</t:total></t:order>"
+    body = assign(literal(f"<t:order>{items}</t:order>"), "$order"), assign(literal(target), "$other")
+    resolved = "count($other/*[@*][namespace::q = 'urn:t'])"
+    shown = show(f"concat($other, {resolved})")
+    variable = '<variable name="other" element="t:order"/>'
+    found = run(*body, assign("$order/t:item", "$other/t:item"), shown, variables=variable, dialect="openesb")
+    assert found == f"12-345.{5 if kind else 0}"

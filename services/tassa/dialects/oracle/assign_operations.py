@@ -3,6 +3,7 @@
 From "Manipulating XML Data with bpelx Extensions" in Developing SOA Applications with Oracle SOA Suite.
 """
 
+import itertools
 from typing import Any
 
 from tassa.bpel import tree_edits
@@ -21,12 +22,13 @@ def _add(operation: Element, targets: list[Any], items: list[Element | str], und
     if parent is None or (action == "append" and len(targets) > 1):
         return False
     after = {"append": tree_edits.last_child(parent), "insertBefore": places[0].getprevious()}.get(action, places[-1])
-    for item in items:
-        if isinstance(item, Element):
-            new = copy_as(item, tag_of(places[0])) if action == "copyList" else item
-            after = tree_edits.insert(parent, after, new, undo)
+    for _, run in itertools.groupby(items, key=lambda item: isinstance(item, str)):
+        row = list(run)
+        if elements := [each for each in row if isinstance(each, Element)]:
+            new = [copy_as(each, tag_of(places[0])) for each in elements] if action == "copyList" else elements
+            after = tree_edits.insert_all(parent, after, new, undo)[-1]
         else:
-            tree_edits.append_text(parent, after, item, undo)
+            tree_edits.append_text(parent, after, "".join(map(str, row)), undo)
     for old in places if action == "copyList" else ():
         tree_edits.remove(old, undo)
     return True

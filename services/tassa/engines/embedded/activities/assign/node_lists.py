@@ -1,6 +1,7 @@
 """A copy of several nodes, on the engines that repeat the target's element for each."""
 
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 
 from lxml import etree
 
@@ -28,14 +29,25 @@ def compile_further_nodes(operation: Copy, program: Program) -> Callable[[ScopeF
         if not isinstance(last, Element) or (parent := last.getparent()) is None:
             return
         name = tag_of(last)
-        following = iter(list(last.itersiblings(name)))
-        for item in items:
-            new = copy_as(item, name) if isinstance(item, Element) else etree.Element(name)
-            if isinstance(item, str):
-                new.text = item
-            old = next(following, None)
-            last = tree_edits.insert(parent, last if old is None else old, new, undo)
-            if old is not None:
-                tree_edits.remove(old, undo)
+        replaced = list(last.itersiblings(name))[: len(items)]
+        # Each row of new elements goes after the row that it replaces. The last row takes those that replace nothing.
+        row: list[Element] = []
+        for item, old in zip_longest(items, replaced):
+            if old is not None and old.getprevious() is not last:
+                tree_edits.insert_all(parent, last, row, undo)
+                row = []
+            last = last if old is None else old
+            row.append(_named(item, name))
+        tree_edits.insert_all(parent, last, row, undo)
+        for old in replaced:
+            tree_edits.remove(old, undo)
 
     return write
+
+
+def _named(item: Item, name: str) -> Element:
+    if isinstance(item, Element):
+        return copy_as(item, name)
+    new = etree.Element(name)
+    new.text = item if isinstance(item, str) else None
+    return new
