@@ -1,4 +1,4 @@
-"""What the standard has and OpenESB does not implement. The server deploys it, and then races or fails."""
+"""What the standard has and OpenESB does not implement. Its parser takes it, and the process then goes wrong."""
 
 from tassa.bpel.namespaces import bpel
 from tassa.bpel.reading.declared import declared_operation
